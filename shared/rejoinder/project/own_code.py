@@ -16,10 +16,15 @@ class OwnCodeError(ProjectError):
     missing: str | None = None
 
 
+def make_importable(folder: Path) -> None:
+    """Last on the path, so that a project's `secrets.py` or `channels/` cannot hide an installed package."""
+    if (entry := str(folder.resolve())) not in sys.path:
+        sys.path.append(entry)
+
+
 def import_own(path: str) -> Any:
     """From the installed packages or the working folder. A module's path ends with a colon."""
-    if (folder := str(Path.cwd())) not in sys.path:
-        sys.path.append(folder)
+    make_importable(Path.cwd())
     try:
         return pkgutil.resolve_name(path if ":" in path else ":".join(path.rsplit(".", 1)))
     except (Exception, SystemExit) as error:
