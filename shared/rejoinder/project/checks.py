@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -24,7 +24,7 @@ _DEFAULT_RESPONSES = ("utter_default", "utter_restart", "utter_back", "utter_ask
 
 
 class Severity(IntEnum):
-    """The grades give Rasa's exit codes: what Rasa's validation does not look for is advice."""
+    """Errors stop training or fail Rasa's validation. What Rasa does not look for is advice."""
 
     ADVICE = 0
     WARNING = 1
@@ -43,7 +43,7 @@ class Finding:
 
 def warn_about_project(project: Project) -> None:
     """Log what is likely to make the assistant misbehave, gravest first."""
-    findings = sorted(likely_mistakes(project), key=lambda finding: -finding.severity)
+    findings = sorted(_likely_mistakes(project), key=lambda finding: -finding.severity)
     # A form that ends at once is baffling enough to be shown however long the list is.
     for finding in (*_greedy_text_slots(project.domain), *findings[:_MAX_WARNINGS_WHILE_TRAINING]):
         logger.warning("%s", finding)
@@ -53,18 +53,27 @@ def warn_about_project(project: Project) -> None:
 
 def check_project(project: Project, named_in_code: Collection[str] = ()) -> list[Finding]:
     """`named_in_code` holds the names that custom actions mention, which therefore count as used."""
-    return [*likely_mistakes(project), *_greedy_text_slots(project.domain), *_unused(project, named_in_code)]
+    return [*_likely_mistakes(project), *_greedy_text_slots(project.domain), *_unused(project, named_in_code)]
 
 
-def likely_mistakes(project: Project) -> list[Finding]:
+def _likely_mistakes(project: Project) -> list[Finding]:
     domain, findings = project.domain, [*_in_examples(project)]
     if not domain.is_empty():
         findings += [*_in_domain(domain), *_undeclared_in_examples(project), *_undeclared_in_stories(project)]
-    # A name that is missing in ten places is one mistake.
-    first: dict[str, Finding] = {}
+    return distinct(findings)
+
+
+def distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """A name that is missing in ten places is one mistake, shown where it is gravest."""
+    kept: dict[str, Finding] = {}
     for finding in findings:
-        first.setdefault(finding.message, finding)
-    return list(first.values())
+        if finding.severity > kept.setdefault(finding.message, finding).severity:
+            kept[finding.message] = finding
+    return list(kept.values())
+
+
+def undeclared_action(name: str, domain: Domain) -> str:
+    return _not_declared(name, _section_of_action(name), domain.action_names_or_texts)
 
 
 def _undeclared_in_stories(project: Project) -> Iterator[Finding]:
@@ -95,7 +104,7 @@ def _names_in(step: Step) -> list[tuple[str, str]]:
             entities = [("entities", entity["entity"]) for entity in step.entities]
             return [("intents", step.intent), *entities] if step.intent else entities
         case ActionStep(name=str(name)):
-            return [("responses" if name.startswith("utter_") else "actions", name)]
+            return [(_section_of_action(name), name)]
         case LoopStep(name=str(name)):
             return [("forms", name)]
         case SlotStep():
@@ -103,12 +112,20 @@ def _names_in(step: Step) -> list[tuple[str, str]]:
     return []
 
 
+def _section_of_action(name: str) -> str:
+    return "responses" if name.startswith("utter_") else "actions"
+
+
 def _undeclared(
     grade: Severity, name: str, section: str, known: Collection[str], at: Source | None
 ) -> Finding:
+    return Finding(grade, _not_declared(name, section, known), at)
+
+
+def _not_declared(name: str, section: str, known: Collection[str]) -> str:
     guess = suggestion(name, known)
     advice = f"{guess} If not, add" if guess else " Add"
-    return Finding(grade, f"'{name}' is not in the domain.{advice} it under '{section}'.", at)
+    return f"'{name}' is not in the domain.{advice} it under '{section}'."
 
 
 def _undeclared_in_examples(project: Project) -> Iterator[Finding]:
