@@ -1,49 +1,74 @@
-"""Settings of a server or function, parsed once from flags and `REJOINDER_*` environment variables."""
+"""Settings of a server or function, parsed once from flags and `REJOINDER_*` environment variables.
 
+They are checked here and not by pydantic, whose import would add a fifth of a second to every cold start.
+"""
+
+import math
 import os
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from rejoinder.errors import InputError
 
 _PREFIX = "REJOINDER_"
 _RASA_VARIABLES = {"MAX_NUMBER_OF_PREDICTIONS": "max_predictions"}
+_YES, _NO = ("true", "t", "yes", "y", "on", "1"), ("false", "f", "no", "n", "off", "0")
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    auth_token: str | None = Field(default=None, repr=False)
-    jwt_secret: str | None = Field(default=None, repr=False)
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    auth_token: str | None = field(default=None, repr=False)
+    jwt_secret: str | None = field(default=None, repr=False)
     jwt_method: str = "HS256"
     cors: tuple[str, ...] = ()
     inspector: bool = False
-    max_predictions: int = Field(default=10, ge=1)
-    action_timeout: float = Field(default=60, gt=0)
+    max_predictions: int = 10
+    action_timeout: float = 60.0
     # How many of the session's newest events an action or NLG server is sent.
-    history_events: int = Field(default=1000, ge=1)
+    history_events: int = 1000
     # How long a message waits for the conversation's earlier turns.
-    lease_wait: float = Field(default=120, ge=0)
-    max_body_bytes: int = Field(default=4 * 2**20, ge=1)
-    max_training_bytes: int = Field(default=64 * 2**20, ge=1)
-
-    @field_validator("cors", mode="before")
-    @classmethod
-    def _split(cls, value: Any) -> Any:
-        return value.replace(",", " ").split() if isinstance(value, str) else value
+    lease_wait: float = 120.0
+    max_body_bytes: int = 4 * 2**20
+    max_training_bytes: int = 64 * 2**20
 
     @classmethod
     def load(cls, **flags: Any) -> Self:
         """Flags win over the environment. Empty values count as unset."""
-        variables = _RASA_VARIABLES | {_PREFIX + name.upper(): name for name in cls.model_fields}
-        values = {
-            name: os.environ[variable] for variable, name in variables.items() if os.environ.get(variable)
-        }
-        try:
-            return cls.model_validate(
-                values | {name: value for name, value in flags.items() if value not in (None, "", [])}
-            )
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise InputError(f"{_PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}.") from None
+        variables = _RASA_VARIABLES | {_PREFIX + it.name.upper(): it.name for it in fields(cls)}
+        given = {name: (key, os.environ[key]) for key, name in variables.items() if os.environ.get(key)}
+        given |= {name: (name, value) for name, value in flags.items() if value not in (None, "", [])}
+        return cls(**{name: _parsed(name, origin, value) for name, (origin, value) in given.items()})
+
+    def model_copy(self, update: dict[str, Any]) -> Self:
+        return replace(self, **update)
+
+
+def _parsed(name: str, origin: str, value: Any) -> Any:
+    """The setting's default says which type it has."""
+    match getattr(Settings, name):
+        case tuple():
+            return tuple(value.replace(",", " ").split() if isinstance(value, str) else value)
+        case bool():
+            if (word := str(value).lower()) in _YES + _NO:
+                return word in _YES
+            wanted = "true or false"
+        case int():
+            if (number := _number(value)) >= 1 and number.is_integer():
+                return int(number)
+            wanted = "a whole number, 1 or more"
+        case float():
+            if (number := _number(value)) > 0 or (number == 0 and name == "lease_wait"):
+                return number
+            wanted = "a positive number of seconds"
+        case _:
+            if isinstance(value, str):
+                return value
+            wanted = "text"
+    raise InputError(f"{origin} must be {wanted}.")
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan

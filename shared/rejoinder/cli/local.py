@@ -145,7 +145,8 @@ def _fill(
     from rejoinder.aws.variables import store_variables
     from rejoinder.local.stack import NAME
 
-    admin = settings_of(args).model_dump(include={"auth_token", "jwt_secret", "jwt_method"})
+    settings = settings_of(args)
+    admin = {name: getattr(settings, name) for name in ("auth_token", "jwt_secret", "jwt_method")}
     client("secretsmanager").put_secret_value(
         SecretId=stack.outputs["AdminSecret"], SecretString=json.dumps(admin | {"open": True})
     )
