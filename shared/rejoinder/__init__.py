@@ -40,3 +40,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOME_OF:
         raise AttributeError(f"module 'rejoinder' has no attribute '{name}'")
     return getattr(import_module(f"rejoinder.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]
