@@ -11,6 +11,8 @@ from rejoinder.project.nodes import Node
 from rejoinder.project.variables import expand_variables
 from rejoinder.project.yaml_io import parse_document, read_document, resolve_scalar
 
+CONFIG_NAMES = ("config.yml", "config.yaml")
+
 DEFAULT_PIPELINE: Sequence[Json] = (
     {"name": "WhitespaceTokenizer"},
     {"name": "RegexFeaturizer"},

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rejoinder.errors import ProjectError, Source
 from rejoinder.project.files import YAML_SUFFIXES, find_files, read_text
-from rejoinder.project.nodes import Node, located, suggestion
+from rejoinder.project.nodes import Node, suggestion
 from rejoinder.project.variables import expand_known_variables
 from rejoinder.project.yaml_io import parse_document
 
@@ -67,7 +67,7 @@ def is_readable_version(document: Node) -> bool:
     if format_version(document) <= (3, 1):
         return True
     message = f"This file is skipped. Write 'version: \"{FORMAT_VERSION}\"', the last format of Rasa 3."
-    logger.warning(located(document["version"].source, message))
+    document["version"].warn(message)
     return False
 
 
@@ -118,4 +118,4 @@ def _point_to_migration(paths: Sequence[Path], *, is_all: bool) -> None:
 def _warn_about_near_misses(document: Node, keys: Collection[str]) -> None:
     for key, node in document.value.items() if document.is_mapping else ():
         if key not in (*DATA_KEYS, *DOMAIN_KEYS) and (advice := suggestion(key.lower(), keys)):
-            logger.warning(located(node.source, f"'{key}' is not read.{advice}"))
+            node.warn(f"'{key}' is not read.{advice}")

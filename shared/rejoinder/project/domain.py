@@ -99,7 +99,7 @@ class Domain:
 
     @cached_property
     def intent_properties(self) -> Mapping[str, Json]:
-        return {name: {} for name in names.DEFAULT_INTENTS} | _by_name(self._data.get("intents"))
+        return {name: {} for name in names.DEFAULT_INTENTS} | _settings_by_name(self._data.get("intents"))
 
     @cached_property
     def intents(self) -> Sequence[str]:
@@ -107,7 +107,7 @@ class Domain:
 
     @cached_property
     def entity_properties(self) -> Mapping[str, Json]:
-        return _by_name(self._data.get("entities"))
+        return _settings_by_name(self._data.get("entities"))
 
     @cached_property
     def entities(self) -> Sequence[str]:
@@ -165,7 +165,7 @@ class Domain:
     def forms(self) -> Mapping[str, Form]:
         return {
             name: Form(name, spec.get("required_slots") or (), as_list(spec.get("ignored_intents")))
-            for name, spec in _by_name([self._data.get("forms") or {}]).items()
+            for name, spec in _settings_by_name([self._data.get("forms") or {}]).items()
         }
 
     @property
@@ -190,7 +190,7 @@ class Domain:
     @cached_property
     def user_actions(self) -> Mapping[str, Json]:
         """What is listed under `actions`, with settings such as `send_domain`."""
-        return _by_name(self._data.get("actions"))
+        return _settings_by_name(self._data.get("actions"))
 
     @property
     def action_texts(self) -> Sequence[str]:
@@ -232,7 +232,7 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _by_name(items: Sequence[str | Json] | None) -> dict[str, Json]:
+def _settings_by_name(items: Sequence[str | Json] | None) -> dict[str, Json]:
     found: dict[str, Json] = {}
     for item in items or ():
         found |= {item: {}} if isinstance(item, str) else {name: spec or {} for name, spec in item.items()}

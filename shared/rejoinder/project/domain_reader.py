@@ -14,7 +14,7 @@ from rejoinder.project.domain import Domain, DomainError
 from rejoinder.project.domain_merge import DomainPart, finished, merged
 from rejoinder.project.domain_v2 import upgraded
 from rejoinder.project.files import find_files
-from rejoinder.project.nodes import Node, located, suggestion
+from rejoinder.project.nodes import Node, suggestion
 from rejoinder.project.response_reader import read_responses
 from rejoinder.project.slot_reader import read_form, read_slot
 from rejoinder.project.variables import expand_known_variables
@@ -125,7 +125,7 @@ def _section(key: str, node: Node, document: Node) -> Any:
         case "session_config" | "config":
             return _settings(key, node)
         case _ if advice := suggestion(key.lower(), DOMAIN_KEYS):
-            logger.warning(located(node.source, f"'{key}' is not read.{advice}"))
+            node.warn(f"'{key}' is not read.{advice}")
     return node.plain()
 
 
@@ -149,16 +149,14 @@ def _listed(section: Node, key: str, read_settings: Callable[[Node], Json]) -> l
     listed: dict[str, str | Json] = {}
     for name, node in _declarations(key, section):
         if node.value and not node.is_mapping:
-            logger.warning(
-                located(node.source, f"What follows '{name}:' is not read. Settings are 'key: value'.")
-            )
+            node.warn(f"What follows '{name}:' is not read. Settings are 'key: value'.")
         entry = {name: read_settings(node)} if node.value and node.is_mapping else name
         if name in listed:
             if listed[name] != entry:
                 raise node.fault(
                     f"'{name}' is listed twice under '{key}', with different settings. Keep one."
                 )
-            logger.warning(located(node.source, f"'{name}' is listed twice under '{key}'. Remove one."))
+            node.warn(f"'{name}' is listed twice under '{key}'. Remove one.")
         listed[name] = entry
     return list(listed.values())
 
@@ -180,7 +178,7 @@ def _entity(node: Node) -> Json:
         settings[key] = [item.name(f"an item of '{key}'") for item in node[key].one_or_more()]
     if isinstance(settings.get("influence_conversation"), str):
         message = "'influence_conversation' counts as true here. Write true or false, without quotes."
-        logger.warning(located(node["influence_conversation"].source, message))
+        node["influence_conversation"].warn(message)
     return settings
 
 
@@ -198,7 +196,7 @@ def _settings(key: str, node: Node) -> Json:
     for name in settings:
         part = node[name]
         if name not in known:
-            logger.warning(located(part.source, f"'{name}' is not read.{suggestion(name, known)}"))
+            part.warn(f"'{name}' is not read.{suggestion(name, known)}")
         elif name != "session_expiration_time":
             part.flag(f"'{name}'")
         else:

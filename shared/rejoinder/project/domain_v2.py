@@ -7,7 +7,7 @@ from rejoinder.jsontext import Json
 from rejoinder.project.domain import Domain
 
 
-def is_v2(data: Json) -> bool:
+def _is_v2(data: Json) -> bool:
     slots, forms = data.get("slots") or {}, data.get("forms") or {}
     return any("mappings" not in slot or "auto_fill" in slot for slot in slots.values()) or any(
         isinstance(form.get("required_slots"), dict) for form in forms.values()
@@ -15,7 +15,7 @@ def is_v2(data: Json) -> bool:
 
 
 def upgraded(data: Json) -> Json:
-    if not is_v2(data):
+    if not _is_v2(data):
         return data
     slots, forms = copy.deepcopy(data.get("slots") or {}), dict(data.get("forms") or {})
     unmapped = {name for name, slot in slots.items() if "mappings" not in slot}

@@ -1,15 +1,12 @@
 """`endpoints.yml` and `credentials.yml`: the services and channels that an assistant talks to."""
 
-import logging
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from rejoinder.errors import Source
 from rejoinder.jsontext import Json
-from rejoinder.project.nodes import Node, located, suggestion
+from rejoinder.project.nodes import Node, suggestion
 from rejoinder.project.variables import expand_variables
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -79,7 +76,7 @@ def _endpoints(document: Node) -> Endpoints:
     given = {name: node for name, node in document.mapping("the endpoints").items() if node.value}
     for name, node in given.items():
         if name not in _SERVICES and name != "version":
-            logger.warning(located(node.source, f"'{name}' is not used.{suggestion(name, _SERVICES)}"))
+            node.warn(f"'{name}' is not used.{suggestion(name, _SERVICES)}")
     return Endpoints(**{name: _endpoint(given[name], f"'{name}'") for name in _SERVICES if name in given})
 
 

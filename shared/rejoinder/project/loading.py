@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from rejoinder.jsontext import Json
 from rejoinder.project.config import Config
-from rejoinder.project.config_reader import config_from_document, read_config_document
+from rejoinder.project.config_reader import CONFIG_NAMES, config_from_document, read_config_document
 from rejoinder.project.documents import DATA_KEYS, DOMAIN_KEYS, data_documents, documents_with
 from rejoinder.project.domain import Domain, DomainError
 from rejoinder.project.domain_merge import by_name, finished
@@ -50,20 +50,14 @@ def project_from_yaml(text: str) -> Project:
     """One document that mixes configuration, domain and data. It can name no file and no variable."""
     document = parse_document(text)
     sections = document.mapping("a project")
-
-    def only(keys: set[str]) -> Node:
-        return Node(
-            {key: node for key, node in sections.items() if key in keys}, document.file, document.line
-        )
-
     domain_keys = {*DOMAIN_KEYS, "config", "version"}
-    config = config_from_document(only(sections.keys() - domain_keys - set(DATA_KEYS)))
-    domain = domain_from_parts([domain_part(only(domain_keys))])
-    return _assembled(config, domain, [only({"nlu", "stories", "rules"})])
+    config = config_from_document(document.only(sections.keys() - domain_keys - set(DATA_KEYS)))
+    domain = domain_from_parts([domain_part(document.only(domain_keys))])
+    return _assembled(config, domain, [document.only({"nlu", "stories", "rules"})])
 
 
 def default_config_path(folder: Path = Path()) -> Path | None:
-    return next((path for path in (folder / "config.yml", folder / "config.yaml") if path.exists()), None)
+    return next((path for path in map(folder.joinpath, CONFIG_NAMES) if path.exists()), None)
 
 
 def required_domain_path() -> Path:

@@ -54,5 +54,11 @@ class NluData:
     # Every response of the project, wherever it was written, so that a selector can return `utter_faq/hours`.
     responses: Mapping[str, Sequence[Json]] = field(default_factory=dict)
 
+    def examples_by_label(self) -> dict[str, list[Example]]:
+        groups: dict[str, list[Example]] = {}
+        for example in self.examples:
+            groups.setdefault(example.label, []).append(example)
+        return groups
+
     def is_empty(self) -> bool:
         return not (self.examples or self.synonyms or self.regexes or self.lookups or self.responses)

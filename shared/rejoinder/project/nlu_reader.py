@@ -90,13 +90,13 @@ def _read_block(block: Node, collected: NluCollector) -> None:
         advice = "Each item of 'nlu' starts with 'intent:', 'synonym:', 'regex:' or 'lookup:'."
         if not block.is_mapping or block.value.keys() - {"examples", "metadata"}:
             raise block.fault(advice)
-        logger.warning(located(block.source, f"These examples are skipped. {advice}"))
+        block.warn(f"These examples are skipped. {advice}")
         return
     block.allow_only((kind, "examples", "metadata"), f"this {kind}")
     name, entries = block[kind].text(f"the {kind}'s name").strip(), list(_entries(block["examples"]))
     if not name or not entries:
         lack = f"The {kind} '{name}' has no examples" if name else f"This {kind} has no name"
-        logger.warning(located(block.source, f"{lack}, so it is skipped."))
+        block.warn(f"{lack}, so it is skipped.")
         return
     shared = {} if block["metadata"].value is None else {"intent": block["metadata"].plain()}
     for text, source, own in entries:
@@ -114,7 +114,7 @@ def _entries(examples: Node) -> Iterator[tuple[str, Source, Json]]:
     block, first_line = examples.text("'examples'"), examples.line + (examples.style in ("|", ">"))
     if examples.style == ">" and " - " in block:
         message = "'>' joins the lines, so they are split again at each ' - '. Write 'examples: |' instead."
-        logger.warning(located(examples.source, message))
+        examples.warn(message)
         block = block.replace(" - ", "\n- ")
     for number, line in enumerate(block.split("\n"), first_line):
         line, source = line.strip(), Source(examples.file, number)

@@ -11,15 +11,12 @@ from rejoinder.project.yaml_io import Block, Quoted, dump_yaml
 
 
 def nlu_to_yaml(data: NluData) -> str:
-    by_label: dict[str, list[Example]] = {}
-    for example in data.examples:
-        by_label.setdefault(example.label, []).append(example)
     lists = {
         "synonym": _grouped((value, word) for word, value in data.synonyms.items()),
         "regex": _grouped((regex.name, regex.pattern) for regex in data.regexes),
         "lookup": data.lookups,
     }
-    blocks = [_intent(label, examples) for label, examples in by_label.items()]
+    blocks = [_intent(label, examples) for label, examples in data.examples_by_label().items()]
     blocks += [
         {kind: name, "examples": _lines(items)}
         for kind, named in lists.items()

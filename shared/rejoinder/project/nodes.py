@@ -1,11 +1,14 @@
 """A value from a project's file that remembers where it stood, so that every complaint can name the line."""
 
 import difflib
+import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from rejoinder.errors import ProjectError, Source
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -47,6 +50,12 @@ class Node:
         """A missing key gives an empty node at this one's place."""
         return self.value[key] if key in self else Node(None, self.file, self.line)
 
+    def only(self, keys: Collection[str]) -> "Node":
+        """This mapping without its other keys."""
+        return Node(
+            {key: node for key, node in (self.value or {}).items() if key in keys}, self.file, self.line
+        )
+
     def plain(self) -> Any:
         if self.is_mapping:
             return {key: item.plain() for key, item in self.value.items()}
@@ -54,6 +63,9 @@ class Node:
 
     def fault(self, message: str) -> ProjectError:
         return ProjectError(message, self.source)
+
+    def warn(self, message: str) -> None:
+        logger.warning(located(self.source, message))
 
     def mapping(self, what: str) -> Mapping[str, "Node"]:
         if not self.is_mapping and self.value not in (None, []):

@@ -1,11 +1,7 @@
 """Reads and checks `responses`, which may stand in the domain or among the data."""
 
-import logging
-
 from rejoinder.jsontext import Json
-from rejoinder.project.nodes import Node, located
-
-logger = logging.getLogger(__name__)
+from rejoinder.project.nodes import Node
 
 _CONTENT_KEYS = ("text", "image", "custom", "buttons", "quick_replies", "attachment", "elements")
 _OTHER_KEYS = ("id", "button_type", "channel", "metadata", "condition")
@@ -16,9 +12,7 @@ def read_responses(section: Node) -> dict[str, list[Json]]:
     for name, node in section.mapping("'responses'").items():
         responses[name] = [_variation(variation, name) for variation in node.one_or_more()]
         if not responses[name]:
-            logger.warning(
-                located(node.source, f"'{name}' says nothing. Add a line such as '- text: Hello'.")
-            )
+            node.warn(f"'{name}' says nothing. Add a line such as '- text: Hello'.")
     return responses
 
 

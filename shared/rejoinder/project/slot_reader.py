@@ -1,12 +1,9 @@
 """Reads and checks a domain's slots and forms."""
 
-import logging
 from collections.abc import Mapping
 
 from rejoinder.jsontext import Json
-from rejoinder.project.nodes import Node, located, suggestion
-
-logger = logging.getLogger(__name__)
+from rejoinder.project.nodes import Node, suggestion
 
 _TYPES = ("text", "bool", "float", "categorical", "list", "any")
 _TYPE_ALIASES = {"unfeaturized": "any", "boolean": "bool"}
@@ -47,7 +44,7 @@ def read_slot(name: str, node: Node, *, needs_mappings: bool) -> Json:
     if kind == "float":
         _check_range(name, node)
     if "mappings" in node:
-        slot["mappings"] = [read_mapping(item, name) for item in node["mappings"].items("'mappings'")]
+        slot["mappings"] = [_mapping(item, name) for item in node["mappings"].items("'mappings'")]
     elif needs_mappings and "auto_fill" not in node:
         raise node.fault(
             f"The slot '{name}' needs 'mappings'. Write 'mappings: [{{type: from_entity, entity: {name}}}]' "
@@ -69,7 +66,7 @@ def _type(name: str, node: Node) -> str | None:
         f"The slot class '{written}' is not run: '{name}' keeps its value but does not steer dialogue. "
         "If stories depend on it, have an action set a categorical slot instead."
     )
-    logger.warning(located(node["type"].source, message))
+    node["type"].warn(message)
     return None
 
 
@@ -90,7 +87,7 @@ def _check_range(name: str, node: Node) -> None:
         raise node.fault(f"The slot '{name}' needs a 'max_value' above its 'min_value', which is {low}.")
 
 
-def read_mapping(node: Node, slot: str) -> Json:
+def _mapping(node: Node, slot: str) -> Json:
     parts = node.mapping(f"a mapping of '{slot}'")
     if (kind := node["type"].text("a mapping's 'type'").strip()) not in _NEEDED_KEY:
         advice = suggestion(kind, _NEEDED_KEY) or f" Give it a 'type' from: {', '.join(_NEEDED_KEY)}."
@@ -99,9 +96,7 @@ def read_mapping(node: Node, slot: str) -> Json:
     if (needed := _NEEDED_KEY[kind]) and mapping.get(needed) is None:
         raise node.fault(f"The '{kind}' mapping of the slot '{slot}' needs a '{needed}:' line.")
     for key in parts.keys() - _MAPPING_KEYS:
-        logger.warning(
-            located(parts[key].source, f"A mapping does not use '{key}'.{suggestion(key, _MAPPING_KEYS)}")
-        )
+        parts[key].warn(f"A mapping does not use '{key}'.{suggestion(key, _MAPPING_KEYS)}")
     return mapping
 
 
@@ -148,4 +143,4 @@ def _holds_mappings(node: Node) -> bool:
 
 
 def _mappings_by_slot(slots: Mapping[str, Node]) -> Json:
-    return {slot: [read_mapping(item, slot) for item in node.one_or_more()] for slot, node in slots.items()}
+    return {slot: [_mapping(item, slot) for item in node.one_or_more()] for slot, node in slots.items()}

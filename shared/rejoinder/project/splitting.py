@@ -11,10 +11,7 @@ _Item = TypeVar("_Item")
 
 
 def split_nlu(data: NluData, training_fraction: float, seed: int | None) -> tuple[NluData, NluData]:
-    by_label: dict[str, list[Example]] = {}
-    for example in data.examples:
-        by_label.setdefault(example.label, []).append(example)
-    training, test = split_groups(list(by_label.values()), training_fraction, seed)
+    training, test = split_groups(list(data.examples_by_label().values()), training_fraction, seed)
     return _only(data, training), _only(data, test)
 
 

@@ -1,6 +1,5 @@
 """Reads stories and rules."""
 
-import logging
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from rejoinder.jsontext import Json
 from rejoinder.project.annotations import as_entity, parse_annotated
 from rejoinder.project.documents import data_documents, documents_with
 from rejoinder.project.files import find_files
-from rejoinder.project.nodes import Node, located, suggestion
+from rejoinder.project.nodes import Node, suggestion
 from rejoinder.project.stories import (
     ActionStep,
     CheckpointStep,
@@ -25,8 +24,6 @@ from rejoinder.project.stories import (
     UserStep,
 )
 from rejoinder.project.yaml_io import parse_document
-
-logger = logging.getLogger(__name__)
 
 # A step with several of these keys is of the first kind.
 _STEP_KINDS = (
@@ -73,22 +70,22 @@ def _blocks(section: Node, kind: str, keys: Sequence[str]) -> list[Node]:
     blocks = []
     for node in section.items(f"the {kind} section"):
         if kind not in node:
-            _warn(
-                node,
-                f"This item is skipped. Start it with '- {kind}: a name', and indent 'steps' under that.",
+            node.warn(
+                f"This item is skipped. Start it with '- {kind}: a name', and indent 'steps' under that."
             )
             continue
         node.allow_only(keys, f"a {kind}")
         if node["steps"].items("'steps'"):
             blocks.append(node)
         else:
-            _warn(node, f"This {kind} has no steps, so it is skipped.")
+            node.warn(f"This {kind} has no steps, so it is skipped.")
     return blocks
 
 
 def _rule(node: Node) -> Rule:
-    conditions = _steps(node["condition"])
-    if not all(isinstance(step, SlotStep | LoopStep) for step in conditions):
+    written = _steps(node["condition"])
+    conditions = [step for step in written if isinstance(step, SlotStep | LoopStep)]
+    if len(conditions) < len(written):
         raise node["condition"].fault(
             "A condition takes 'slot_was_set' and 'active_loop'. Move the rest to 'steps'."
         )
@@ -96,7 +93,7 @@ def _rule(node: Node) -> Rule:
     return Rule(
         node["rule"].text("a rule's name"),
         _steps(node["steps"]),
-        [step for step in conditions if isinstance(step, SlotStep | LoopStep)],
+        conditions,
         conversation_start=start.value is not None and start.flag("'conversation_start'"),
         wait_for_user_input=wait.value is None or wait.flag("'wait_for_user_input'"),
         source=node.source,
@@ -125,9 +122,9 @@ def _step(node: Node) -> Sequence[Step]:
         case "active_loop":
             return [LoopStep(node["active_loop"].text("'active_loop'").strip() or None, node.source)]
         case "entities":
-            _warn(node, "These entities are skipped. Remove the dash if they belong to the step above.")
+            node.warn("These entities are skipped. Remove the dash if they belong to the step above.")
         case "action" | "bot" | "checkpoint":
-            _warn(node, "This step has nothing after its colon, so it is skipped.")
+            node.warn("This step has nothing after its colon, so it is skipped.")
     return []
 
 
@@ -140,7 +137,7 @@ def _kind(node: Node) -> str:
         )
     for key in node.value:
         if key not in (kind, "metadata", *_COMPANIONS.get(kind, ())):
-            _warn(node[key], f"'{key}' is ignored here. Put a dash before it if it is a step of its own.")
+            node[key].warn(f"'{key}' is ignored here. Put a dash before it if it is a step of its own.")
     return kind
 
 
@@ -152,7 +149,7 @@ def _user(node: Node) -> list[UserStep]:
         text, annotations = parse_annotated(marked, node["user"].source)
         return [UserStep(intent, text, [as_entity(found) for found in annotations], node.source)]
     if intent is None:
-        _warn(node, "This step names no intent, so it is skipped.")
+        node.warn("This step names no intent, so it is skipped.")
         return []
     return [UserStep(intent, None, [_entity(item) for item in node["entities"].one_or_more()], node.source)]
 
@@ -207,7 +204,3 @@ def _alternatives(node: Node) -> list[OrStep]:
             "'or' takes only 'intent' and 'slot_was_set' steps. Write a story for each other case."
         )
     return [OrStep(alternatives, node.source)] if alternatives else []
-
-
-def _warn(node: Node, message: str) -> None:
-    logger.warning(located(node.source, message))

@@ -42,7 +42,7 @@ def story_from_events(name: str, events: Iterable[Event]) -> Story:
 def stories_to_yaml(stories: Sequence[Story | Rule], *, test: bool, appendable: bool = False) -> str:
     """Test stories carry what the user wrote. `appendable` gives the bare list, to continue a file."""
     sections: Mapping[str, list[Json]] = {
-        "stories": [story_as_json(story, test=test) for story in stories if isinstance(story, Story)],
+        "stories": [_story(story, test) for story in stories if isinstance(story, Story)],
         "rules": [_rule(rule) for rule in stories if isinstance(rule, Rule)],
     }
     if appendable:
@@ -52,7 +52,7 @@ def stories_to_yaml(stories: Sequence[Story | Rule], *, test: bool, appendable: 
     )
 
 
-def story_as_json(story: Story, *, test: bool) -> Json:
+def _story(story: Story, test: bool) -> Json:
     return {"story": story.name, "steps": _steps(story.steps, test)}
 
 

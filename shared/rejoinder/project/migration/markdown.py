@@ -41,7 +41,7 @@ _EVENTS_WITHOUT_A_STEP = (
 
 
 @dataclass
-class Section:
+class _Section:
     """A heading and the lines under it."""
 
     title: str
@@ -62,19 +62,19 @@ def read_markdown(path: Path, todo: list[str]) -> tuple[NluData, list[Story]]:
     return nlu.result(), stories
 
 
-def _sections(path: Path) -> list[Section]:
+def _sections(path: Path) -> list[_Section]:
     text = re.sub(r"\r\n?", "\n", unicodedata.normalize("NFC", read_text(path)))
     text = re.sub(r"<!--.*?(-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.DOTALL)
-    sections = [Section(path.stem, Source(str(path), 1))]
+    sections = [_Section(path.stem, Source(str(path), 1))]
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line.startswith("#"):
-            sections.append(Section(line.lstrip("# "), Source(str(path), number)))
+            sections.append(_Section(line.lstrip("# "), Source(str(path), number)))
         elif line:
             sections[-1].lines.append((line, Source(str(path), number)))
     return sections
 
 
-def _read_nlu(kind: str, name: str, section: Section, nlu: NluCollector, todo: list[str]) -> None:
+def _read_nlu(kind: str, name: str, section: _Section, nlu: NluCollector, todo: list[str]) -> None:
     for line, source in section.lines:
         if line[0] in "-*+":
             texts = [line[1:].strip()]
@@ -91,7 +91,7 @@ def _read_nlu(kind: str, name: str, section: Section, nlu: NluCollector, todo: l
             nlu.add(kind, name, text, source)
 
 
-def _is_responses(section: Section) -> bool:
+def _is_responses(section: _Section) -> bool:
     """FAQ answers look like stories, but their intents have a `/` and their steps are prose."""
     intents = [line for line, _ in section.lines if line.startswith("*")]
     answers = [line for line, _ in section.lines if line.startswith("-")]
@@ -102,7 +102,7 @@ def _is_responses(section: Section) -> bool:
     )
 
 
-def _read_responses(section: Section, nlu: NluCollector) -> None:
+def _read_responses(section: _Section, nlu: NluCollector) -> None:
     variations: list[Json] = []
     for line, _ in section.lines:
         if line.startswith("*"):
@@ -113,7 +113,7 @@ def _read_responses(section: Section, nlu: NluCollector) -> None:
             variations[-1]["text"] += f"\n{line}"
 
 
-def _story_steps(section: Section, todo: list[str]) -> list[Step]:
+def _story_steps(section: _Section, todo: list[str]) -> list[Step]:
     steps: list[Step] = []
     for line, source in section.lines:
         mark, content = line[0], line[1:].strip()
