@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from rejoinder import jsontext
 from rejoinder.errors import ProjectError
 from rejoinder.nlu.duckling import vocabulary
-from rejoinder.nlu.duckling.extractor import DucklingExtractor
+from rejoinder.nlu.duckling.extractor import DucklingExtractor, check_settings
 
 NOW = 1773220830
 
@@ -49,6 +49,13 @@ def found(text, locale, *dimensions):
         ("es_MX", "number", "1,000", [1000]),
         ("es_ES", "number", "1,000", [1]),
         ("fr", "number", "quatre-vingt-dix ou 1 200", [90, 1200]),
+        ("it", "number", "grazie mille, ne prendo mille", [1000]),
+        ("de", "number", "Tausend Dank", []),
+        ("en", "number", "thanks a million", []),
+        ("es", "number", "mil gracias", []),
+        ("fr", "number", "merci mille fois", []),
+        ("nl", "number", "duizend keer bedankt", []),
+        ("pt", "number", "mil desculpas", []),
         ("da", "number", "enogtyve", [21]),
         ("ar", "number", "عندي ٢٥", [25]),
         ("en", "ordinal", "the twenty first or 3rd", [21, 3]),
@@ -147,15 +154,22 @@ def test_it_warns_of_what_it_cannot_do(caplog, language, dimensions, warning):
 )
 def test_a_bad_setting_is_named(given, named):
     with pytest.raises(ProjectError, match=named):
-        DucklingExtractor(given, "en")
+        check_settings(given, "en")
 
 
-@pytest.mark.parametrize(("dimension", "unused"), [("email", "text_to_num"), ("number", "dateutil")])
-def test_a_dimension_imports_only_what_it_needs(dimension, unused):
+@pytest.mark.parametrize(
+    ("dimension", "text", "unused"),
+    [
+        ("email", "2 a@b.co", "text_to_num"),
+        ("number", "2 a@b.co", "rejoinder.nlu.duckling.periods"),
+        ("time", "I want to talk to a person", "rejoinder.nlu.duckling.periods"),
+    ],
+)
+def test_a_message_imports_only_what_it_needs(dimension, text, unused):
     program = (
         "import sys; from rejoinder.nlu.duckling.extractor import DucklingExtractor as D;"
-        f"assert D({{'dimensions': ['{dimension}']}}, 'en').extract('2 a@b.co');"
-        f"assert not {{'{unused}', 'urllib3'}} & set(sys.modules)"
+        f"D({{'dimensions': ['{dimension}'], 'timezone': 'UTC'}}, 'en').extract('{text}');"
+        f"assert not {{'{unused}', 'urllib3', 'zoneinfo'}} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
 
@@ -172,8 +186,8 @@ def test_threads_share_an_extractor():
 @settings(derandomize=True, deadline=None, max_examples=100)
 @given(data=st.data())
 def test_any_text_gives_json_with_true_offsets(language, data):
-    listed = (Path(vocabulary.__file__).parent / "words" / f"{language}.toml").read_text()
-    words = [word for line in listed.splitlines() if " = " in line for word in line.split('"')[-2].split("|")]
+    tables = jsontext.loads((Path(vocabulary.__file__).parent / "words" / f"{language}.json").read_bytes())
+    words = [word for table in tables.values() for phrases in table.values() for word in phrases.split("|")]
     numbers = ["0", "1", "3", "12", "31", "2026", "9" * 29, "1.5", "3:30", "5/4", "$", "-", ".", "\ud800"]
     pieces = st.sampled_from(words) | st.sampled_from(numbers) | st.text(max_size=3)
     text = data.draw(st.sampled_from([" ", ""])).join(data.draw(st.lists(pieces, max_size=12)))

@@ -2,11 +2,10 @@
 
 A rule is a row of symbols: `a|b` is a choice and `a?` is optional. A capitalised symbol hands its value to
 the rule's function, and a lower-case one is a word that only has to be there. The function returns the new
-phrase's value, or None to decline.
+phrase's value, or None to decline. Lower-case words alone never make an entity.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 # This bound, and keeping one reading of a stretch for each symbol, make parsing linear in the text's length.
@@ -26,10 +25,12 @@ def same(value: Any) -> Any:
     return value
 
 
-@dataclass(slots=True)
 class _Node:
-    following: dict[str, "_Node"] = field(default_factory=dict)
-    completes: list[tuple[str, Callable[..., Any]]] = field(default_factory=list)
+    __slots__ = ("completes", "following")
+
+    def __init__(self) -> None:
+        self.following: dict[str, _Node] = {}
+        self.completes: list[tuple[str, Callable[..., Any]]] = []
 
 
 class Grammar:

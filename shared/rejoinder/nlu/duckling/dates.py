@@ -4,8 +4,6 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
 
-from dateutil.easter import easter
-
 from rejoinder.nlu.duckling.chart import Rule, same
 from rejoinder.nlu.duckling.durations import Grain
 from rejoinder.nlu.duckling.periods import Span, Time, first, floor, inside, interval, period, relative
@@ -71,15 +69,18 @@ def _nth(days: Time, outer: Time, place: int) -> Time:
     return outer.each(pick)
 
 
+def _easter(new_year: datetime) -> list[Span]:
+    from dateutil.easter import easter
+
+    return [period(datetime.combine(easter(new_year.year), new_year.timetz()), Grain.day)]
+
+
 def _holiday(entry: str) -> Time:
     """The vocabulary gives `name: month/day`, `name: easter +days` or `name: month/weekday/nth +days`."""
     name, _, rule = entry.partition(": ")
     date, _, days = rule.partition(" ")
     if date == "easter":
-        time = Time(
-            lambda new_year: [period(datetime.combine(easter(new_year.year), new_year.timetz()), Grain.day)],
-            Grain.year,
-        )
+        time = Time(_easter, Grain.year)
     else:
         number, day, *place = map(int, date.split("/"))
         time = _nth(weekday(day), month(number), *place) if place else day_of(day, month(number))
@@ -120,7 +121,7 @@ def _edge(edge: str, time: Time) -> Time:
         start, end = (period(span.start, span.grain.finer, at).start for at in _EDGES[span.grain][edge])
         return [Span(start, min(end, span.end), span.grain.finer, "interval")]
 
-    return time.each(third)
+    return time.each(third)._replace(is_ending=edge == "end")
 
 
 def _nth_unit(place: int, grain: Grain, months: Time) -> Time | None:
@@ -201,7 +202,7 @@ RULES: list[Rule] = [
     ("Day", "on|opener? Weekday|Date", same),
     ("Day", "on|opener? Weekday comma? Date", _weekday_date),
     ("Day", "DayOffset comma? AnyWeekday", lambda days, _: relative(Grain.day, days)),
-    ("AnyStretch", "weekend", lambda: Time(_weekend, Grain.week)),
+    ("AnyStretch", "Weekend", lambda _: Time(_weekend, Grain.week)),
     ("AnyStretch", "Season", _season),
     *_step_rules("Stretch", "AnyStretch", _stepped),
     ("Stretch", "AnyStretch OfYear", inside),

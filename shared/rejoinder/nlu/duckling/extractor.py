@@ -4,7 +4,6 @@ import logging
 import os
 import re
 import time
-from zoneinfo import ZoneInfo
 
 from rejoinder.errors import ProjectError
 from rejoinder.jsontext import Json
@@ -30,10 +29,6 @@ class DucklingExtractor:
     def __init__(self, settings: Json, language: str) -> None:
         self._dimensions = _dimensions(settings)
         self._timezone = str(settings.get("timezone") or DEFAULT_TIMEZONE)
-        if settings.get("timezone") and not _is_timezone(self._timezone):
-            raise ProjectError(
-                f"{NAME} does not know the timezone '{self._timezone}'. Use a name such as Europe/Berlin."
-            )
         locale = str(settings.get("locale") or language or "en")
         language, region = [*re.split("[_.-]", locale), ""][:2]
         language, region = language.lower(), region.upper()
@@ -81,6 +76,15 @@ class DucklingExtractor:
         ]
 
 
+def check_settings(settings: Json, language: str) -> None:
+    """For training. Serving need not load the time zones before a message has a time in it."""
+    if (timezone := settings.get("timezone")) and not _is_timezone(str(timezone)):
+        raise ProjectError(
+            f"{NAME} does not know the timezone '{timezone}'. Use a name such as Europe/Berlin."
+        )
+    DucklingExtractor(settings, language)
+
+
 def _entity(match: Json) -> Json:
     details = match["value"]
     if details.get("type") == "interval":
@@ -123,6 +127,8 @@ def _timeout(settings: Json) -> float:
 
 
 def _is_timezone(name: str) -> bool:
+    from zoneinfo import ZoneInfo
+
     if not re.fullmatch(r"[\w+-]{1,30}(/[\w+-]{1,30}){0,2}", name, re.ASCII):
         return False
     try:

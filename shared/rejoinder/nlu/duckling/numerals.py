@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from decimal import Decimal
+from functools import cached_property
 
 import text_to_num
 
@@ -16,14 +16,14 @@ _DECIMAL_POINT_REGIONS = {"CH", "DO", "GT", "HN", "MX", "NI", "PA", "PE", "PR", 
 _SUFFIXES = {"k": 10**3, "K": 10**3, "M": 10**6}
 _WORD = re.compile(r"[^\W\d_][^\W\d_]*+(?:[\u0300-\u036f]+[^\W\d_]*+|-[^\W\d_]++){0,8}|\d+|\S")
 _LONGEST_NUMBER_WORD = 80
-_FRACTION = re.compile(r"(?<![\d/.,])(\d{1,3})/(\d{1,3})(?![\d/])")
+_FRACTION = r"(?<![\d/.,])(\d{1,3})/(\d{1,3})(?![\d/])"
 
 Amount = int | float
 
 
-def tidy(value: Amount | Decimal) -> Amount:
+def tidy(value: Amount) -> Amount:
     """Whole numbers are integers, as in Duckling's JSON."""
-    return int(value) if value == int(value) else round(float(value), 12)
+    return int(value) if value == int(value) else round(value, 12)
 
 
 class _Word(text_to_num.Token):  # type: ignore[misc]
@@ -39,36 +39,39 @@ class _Word(text_to_num.Token):  # type: ignore[misc]
 
 class Numerals:
     def __init__(self, language: str, region: str) -> None:
-        self._language = language
-        point = language in _DECIMAL_POINT or region in _DECIMAL_POINT_REGIONS
+        self._language, self._region = language, region
+
+    @cached_property
+    def _digits(self) -> re.Pattern[str]:
+        point = self._language in _DECIMAL_POINT or self._region in _DECIMAL_POINT_REGIONS
         # The other convention's decimal mark is understood wherever it cannot be a thousands mark.
         group, decimal = (",'’", r"\.|,(?=\d\d?(?![\d,]))") if point else (".'’", "[,.]")
         group += "\u00a0\u202f" + ("" if point else " ")
-        if language == "en":
+        if self._language == "en":
             decimal = r"\."
-        self._digits = re.compile(
+        return re.compile(
             rf"(?P<sign>(?<![\w)%-])[-−])?(?<!\d)(?:(?P<whole>[1-9]\d{{0,2}}(?P<mark>[{group}])"
             rf"(?:\d\d,){{0,3}}\d{{3}}(?:(?P=mark)\d{{3}}){{0,5}}(?!\d)|\d{{1,30}}+(?!\d))|(?<![\w.,])(?=\.\d))"
             rf"(?:(?:{decimal})(?P<fraction>\d{{1,30}}+)(?!\d))?(?P<suffix>[kKM](?![^\W_]))?"
         )
 
-    def phrases(self, text: str) -> Iterator[Phrase]:
+    def in_digits(self, text: str) -> Iterator[Phrase]:
         for found in self._digits.finditer(text):
             if not found["whole"] and not found["fraction"]:
                 continue
             whole = re.sub(r"\D", "", found["whole"] or "0")
-            value = tidy(Decimal(f"{whole}.{found['fraction'] or 0}"))
-            value = tidy(value * _SUFFIXES.get(found["suffix"], 1))
+            value = float(f"{whole}.{found['fraction']}") if int(found["fraction"] or 0) else int(whole)
+            value = tidy(round(value, 12) * _SUFFIXES.get(found["suffix"], 1))
             yield Phrase(*found.span(), "Number", -value if found["sign"] else value)
             if found["sign"]:
                 yield Phrase(found.start() + 1, found.end(), "Number", value)
-        for found in _FRACTION.finditer(text):
+        for found in re.finditer(_FRACTION, text):
             if int(found[2]):
                 yield Phrase(*found.span(), "Ratio", tidy(int(found[1]) / int(found[2])))
-        if self._language in SPELLED_LANGUAGES:
-            yield from self._spelled(text)
 
-    def _spelled(self, text: str) -> Iterator[Phrase]:
+    def spelled(self, text: str) -> Iterator[Phrase]:
+        if self._language not in SPELLED_LANGUAGES:
+            return
         words = [_Word(found) for found in _WORD.finditer(text)]
         for number in text_to_num.find_numbers(words, self._language, 0):
             start, end, value = words[number.start].start, words[number.end - 1].end, tidy(number.value)

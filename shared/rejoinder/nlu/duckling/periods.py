@@ -1,6 +1,5 @@
 """Stretches of the calendar, single or repeating, and how they combine."""
 
-from calendar import monthrange
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import islice
@@ -20,8 +19,9 @@ def shift(moment: datetime, amount: int, grain: Grain) -> datetime:
     if grain < Grain.month:
         return moment + timedelta(seconds=amount * grain)
     year, month = divmod(moment.year * 12 + moment.month - 1 + amount * (grain // Grain.month), 12)
-    day = moment.day if moment.day < 29 else min(moment.day, monthrange(year, month + 1)[1])
-    return moment.replace(year, month + 1, day)
+    moved = moment.replace(year, month + 1, 1) + timedelta(days=moment.day - 1)
+    # A day that the month lacks becomes its last.
+    return moved if moved.day == moment.day else moved - timedelta(days=moved.day)
 
 
 def floor(moment: datetime, grain: Grain) -> datetime:
@@ -72,6 +72,8 @@ class Time(NamedTuple):
     # The earliest end that still counts as upcoming, given the present moment.
     horizon: Callable[[datetime], datetime] = lambda now: now
     holiday: str = ""
+    # "The end of April" is its last ten days, but as a deadline it is the moment when they are over.
+    is_ending: bool = False
 
     def each(self, convert: Callable[[Span], list[Span]]) -> "Time":
         return Time(lambda anchor: [new for span in self.spans(anchor) for new in convert(span)], self.cycle)
@@ -148,10 +150,18 @@ def interval(since: Time, until: Time) -> Time:
         pairs = ((start, end) for start in since.upcoming(now) for end in until.spans(now))
         return [joined(start, end) for start, end in pairs if start.start <= end.start][:1]
 
+    if since.cycle and until.cycle and since.cycle < until.cycle:
+        # Every Monday is followed by a 30 April, so only the next one can be meant.
+        return Time(since.upcoming).each(forward)
     if until.cycle:
         return since.each(forward)
     return until.each(backward) if since.cycle else Time(fixed)
 
 
 def open_ended(time: Time, shape: Literal["from", "to"]) -> Time:
-    return time.each(lambda span: [span._replace(shape=shape)])._replace(horizon=time.horizon)
+    def bound(span: Span) -> list[Span]:
+        return [
+            span._replace(shape=shape, start=span.end if time.is_ending and shape == "to" else span.start)
+        ]
+
+    return time.each(bound)._replace(horizon=time.horizon)

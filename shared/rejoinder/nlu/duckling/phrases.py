@@ -1,18 +1,17 @@
 """The dimensions that depend on a language's words."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from itertools import count, pairwise
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from rejoinder.jsontext import Json
-from rejoinder.nlu.duckling import durations, measures, numerals
+from rejoinder.nlu.duckling import numerals
 from rejoinder.nlu.duckling.chart import Grammar, Phrase
 from rejoinder.nlu.duckling.match import Candidate
-from rejoinder.nlu.duckling.vocabulary import LANGUAGES, Vocabulary, tokenize
+from rejoinder.nlu.duckling.vocabulary import LANGUAGES, Token, Vocabulary, tokenize
 
 # Searching the calendar is the dear step, so one message gets it for this many times, longest first.
 MAX_TIMES = 200
@@ -39,51 +38,68 @@ def partly_understood(dimensions: Collection[str], language: str) -> list[str]:
 
 
 class PhraseFinder:
+    """Only the word list is read at the start. The rules wait for a message that may need them."""
+
     def __init__(self, dimensions: Collection[str], language: str, region: str) -> None:
         self._dimensions = {symbol: name for name, symbol in _SYMBOLS.items() if name in dimensions}
         self._vocabulary = Vocabulary(language)
         self._numerals = numerals.Numerals(language, region)
-        self._readers: list[Callable[[str], Iterator[Phrase]]] = []
-        rules = list(numerals.RULES)
-        if "duration" in dimensions or "time" in dimensions:
-            rules += durations.RULES
-        if "time" in dimensions:
-            from rejoinder.nlu.duckling import times
-
-            rules += times.RULES
-            month_first = language in ("zh", "ja", "ko") or (
-                language == "en" and region in _MONTH_FIRST_REGIONS
-            )
-            self._readers.append(
-                partial(
-                    times.written_in_digits, month_first=month_first, twelve_hours=language in ("en", "es")
-                )
-            )
-        if "amount-of-money" in dimensions:
-            rules += measures.MONEY_RULES
-        for symbol in self._dimensions.keys() & {"Distance", "Temperature", "Volume"}:
-            rules += measures.rules(symbol, f"{symbol}Unit")
-        self._grammar = Grammar(rules)
+        self._twelve_hours = language in ("en", "es")
+        self._month_first = language in ("zh", "ja", "ko") or (
+            language == "en" and region in _MONTH_FIRST_REGIONS
+        )
 
     def candidates(self, text: str, reference_time: float, timezone: str) -> Iterator[Candidate]:
         tokens = tokenize(text)
-        resumes_at = {token.end: following.start for token, following in pairwise(tokens)}
-        seeds = [*self._vocabulary.phrases(tokens), *self._numerals.phrases(text)]
-        for read in self._readers:
-            seeds += read(text)
+        seeds = list(self._seeds(text, tokens))
+        for start, end, symbol, _ in seeds:
+            if symbol == "idiom":
+                # An empty value takes the words out of play and is not reported.
+                yield Candidate(start, end, symbol, dict)
+        if all(seed.symbol.islower() for seed in seeds):
+            return
+        resumes_at = {end: start for (_, end, _), (start, _, _) in pairwise(tokens)}
         resolve_time = partial(_time_json, reference_time, timezone, count())
         unsure = {(seed.start, seed.end) for seed in seeds if seed.symbol == "unsure"}
         for start, end, symbol, value in self._grammar.parse(
             _in_context(text, seeds, resumes_at), resumes_at
         ):
-            if symbol == "idiom":
-                # An empty value takes the words out of play and is not reported.
-                yield Candidate(start, end, symbol, dict)
-            elif symbol == "Time" and symbol in self._dimensions:
+            if symbol == "Time":
                 if (start, end) not in unsure:
                     yield Candidate(start, end, "time", partial(resolve_time, value))
             elif symbol in self._dimensions:
                 yield Candidate(start, end, self._dimensions[symbol], partial(_json, value))
+
+    def _seeds(self, text: str, tokens: list[Token]) -> Iterator[Phrase]:
+        has_digits = any(map(str.isdecimal, text))
+        yield from self._vocabulary.phrases(tokens)
+        if has_digits:
+            yield from self._numerals.in_digits(text)
+        yield from self._numerals.spelled(text)
+        if has_digits and "Time" in self._dimensions:
+            from rejoinder.nlu.duckling.stamps import times_in_digits
+
+            yield from times_in_digits(text, self._month_first, self._twelve_hours)
+
+    @cached_property
+    def _grammar(self) -> Grammar:
+        rules = list(numerals.RULES)
+        if self._dimensions.keys() & {"Duration", "Time"}:
+            from rejoinder.nlu.duckling import durations
+
+            rules += durations.RULES
+        if "Time" in self._dimensions:
+            from rejoinder.nlu.duckling import times
+
+            rules += times.RULES
+        if measured := self._dimensions.keys() & {"Money", "Distance", "Temperature", "Volume"}:
+            from rejoinder.nlu.duckling import measures
+
+            for symbol in sorted(measured):
+                rules += (
+                    measures.MONEY_RULES if symbol == "Money" else measures.rules(symbol, f"{symbol}Unit")
+                )
+        return Grammar(rules)
 
 
 def _in_context(text: str, seeds: list[Phrase], resumes_at: dict[int, int]) -> Iterator[Phrase]:
@@ -129,6 +145,8 @@ def _json(value: Any) -> Json:
 
 
 def _time_json(reference_time: float, timezone: str, tried: Iterator[int], time: Any) -> Json | None:
+    from zoneinfo import ZoneInfo
+
     if next(tried) >= MAX_TIMES:
         return None
     try:
