@@ -16,7 +16,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from rejoinder.project.domain_reader import read_domain
+from rejoinder.project.domain import Domain
 
 yaml = YAML(typ="safe", pure=True)
 yaml.default_flow_style = False
@@ -33,7 +33,7 @@ def split(bot: Path, work: Path, seed: int) -> None:
         "test_held_out.yml": {"stories": [s for i, s in enumerate(stories) if i in held]},
     }
     # Rasa 3 refuses a 2.0 domain, so every command gets the same one in the 3.x format.
-    files["domain.yml"] = read_domain(bot / "domain.yml").as_dict() | {"version": "3.1"}
+    files["domain.yml"] = Domain.load(bot / "domain.yml").as_dict() | {"version": "3.1"}
     for name, content in files.items():
         yaml.dump(content, work / name)
 

@@ -102,14 +102,13 @@ def test_forms_need_the_rule_policy(train):
         train(["/hi greet"], policies=[MEMORY], forms={"booking": {"required_slots": []}})
 
 
-def test_an_unknown_action_is_refused_where_a_policy_would_have_to_predict_it(train, caplog):
+def test_an_unknown_action_is_refused_where_a_policy_would_have_to_predict_it(train):
     for options in ({"rules": ["/hi gret"]}, {"stories": ["/hi gret"], "policies": [LEARNED]}):
         with pytest.raises(
             ProjectError, match=r"data.yml:\d: 'gret' is not in the domain. Did you mean 'greet'"
         ):
             train(actions=["greet"], **options)
     assert train(["/hi gret"], actions=["greet"]).next("/hi").action == FALLBACK
-    assert "'gret' is not in the domain" in caplog.text
 
 
 def test_a_policy_of_ones_own(train, own_module):

@@ -1,20 +1,23 @@
 import json
 import os
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import yaml
 
+from rejoinder.errors import ProjectError
 from rejoinder.model.model import load_model
+from rejoinder.project.checks import Severity
 from rejoinder.project.loading import default_domain_path, load_project, project_from_yaml
 from rejoinder.project.nlu_data import NluData
 from rejoinder.project.story_reader import read_stories, stories_from_yaml
 from rejoinder.training.archive import train_model
-from rejoinder.training.dialogue.conflicts import find_conflicts
+from rejoinder.training.dialogue.conflicts import check_dialogue
 from rejoinder.training.dialogue.evaluation import evaluate_stories
 from rejoinder.training.dialogue.results import write_story_results
-from tests.support.dialogue import steps, write_project
+from tests.support.dialogue import LEARNED, MEMORY, steps, write_project
 
 BOTS = Path(__file__).parents[3] / "shared" / "bots"
 PROJECT = """
@@ -109,12 +112,31 @@ def test_result_files_mark_each_mistake_and_can_be_read_back(model, tmp_path):
 
 def test_conflicts_depend_on_the_history_that_counts(tmp_path):
     project = write_project(tmp_path / "a", ["/a ask /yes one", "/b ask /yes two"])
-    assert find_conflicts(project, None) == []
-    (conflict,) = find_conflicts(project, 1)
-    assert "data.yml:13: Stories conflict after 'yes'" in conflict
-    assert "'one' in 'story 0'" in conflict
-    (contradiction,) = find_conflicts(write_project(tmp_path / "b", ["/hi wave"], ["/hi greet"]), None)
-    assert "contradicts the rule 'rule 0'" in contradiction
+    assert check_dialogue(project, None) == []
+    (conflict,) = check_dialogue(project, 1)
+    assert conflict.severity is Severity.WARNING
+    assert "data.yml:13: Stories conflict after 'yes'" in str(conflict)
+    assert "'one' in 'story 0'" in conflict.message
+
+
+@pytest.mark.parametrize(
+    ("bot", "refusal"),
+    [
+        ({"rules": ["/hi greet"]}, "contradicts the rule 'rule 0'"),
+        ({"rules": ["/hi greet"], "policies": [MEMORY]}, None),
+        ({"actions": [], "policies": [LEARNED]}, "'wave' is not in the domain"),
+        ({"actions": []}, None),
+        ({"forms": {"booking": {"required_slots": []}}, "policies": [MEMORY]}, "Forms need RulePolicy"),
+        ({"policies": [{"name": "FallbackPolicy", "fallback_action_name": "shrug"}]}, "'shrug', is not in"),
+    ],
+)
+def test_validation_finds_an_error_exactly_where_training_refuses(tmp_path, train, bot, refusal):
+    findings = check_dialogue(write_project(tmp_path / "a", ["/hi wave"], **bot), None)
+    assert [(it.severity, refusal in it.message) for it in findings] == [(Severity.ERROR, True)] * bool(
+        refusal
+    )
+    with pytest.raises(ProjectError, match=refusal) if refusal else nullcontext():
+        train(["/hi wave"], **bot)
 
 
 @pytest.mark.skipif(not BOTS.exists() and os.environ.get("CI") != "true", reason="needs the public bots")

@@ -41,7 +41,7 @@ def test_training_says_what_it_mapped_and_ignored(train, caplog):
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        ("DIETClasifier", "Did you mean DIETClassifier"),
+        ("DIETClasifier", "Did you mean 'DIETClassifier'"),
         ("FallbackClassifier, threshold: high", "'threshold' must be a number"),
         ("DIETClassifier, ranking_length: -1", "'ranking_length' must be a whole number"),
         ("WhitespaceTokenizer, token_pattern: '('", "not a valid regex"),

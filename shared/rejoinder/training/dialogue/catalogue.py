@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from rejoinder.conversation.names import ACTION_DEFAULT_FALLBACK
 from rejoinder.dialogue.policy import Policy
@@ -12,6 +11,7 @@ from rejoinder.jsontext import Json
 from rejoinder.project.config import Component, Config
 from rejoinder.project.nodes import located, suggestion
 from rejoinder.project.own_code import OwnCodeError, own_subclass
+from rejoinder.training.components import by_short_name, checked_settings, log_stand_in
 
 logger = logging.getLogger(__name__)
 
@@ -82,14 +82,6 @@ BUILTINS: Mapping[str, _Builtin] = {
     ),
 }
 
-_TYPES: Mapping[type, tuple[tuple[type, ...], str]] = {
-    bool: ((bool,), "true or false"),
-    int: ((int,), "a whole number, 0 or more"),
-    float: ((int, float), "a number, 0 or more"),
-    str: ((str,), "text"),
-    list: ((list,), "a list"),
-}
-
 
 def choose_policies(config: Config) -> list[Choice]:
     choices = [_choice(component) for component in config.policies]
@@ -104,10 +96,9 @@ def choose_policies(config: Config) -> list[Choice]:
 def log_choices(config: Config, choices: Sequence[Choice]) -> None:
     by_priority: dict[int, Choice] = {}
     for component, choice in zip(config.policies, choices, strict=False):
-        if builtin := BUILTINS.get(choice.name) if choice.kind != "own" else None:
-            ignored = ", ".join(key for key in component.settings if key not in builtin.defaults)
-            if note := "; it ".join(filter(None, [builtin.note, ignored and f"ignores {ignored}"])):
-                logger.info("%s %s.", choice.name, note)
+        if builtin := BUILTINS.get(choice.name):
+            ignored = (key for key in component.settings if key not in builtin.defaults)
+            log_stand_in(choice.name, builtin.note, ignored)
         if "priority" in choice.settings:
             first = by_priority.setdefault(choice.settings["priority"], choice)
             if first is not choice:
@@ -116,13 +107,13 @@ def log_choices(config: Config, choices: Sequence[Choice]) -> None:
 
 
 def _choice(component: Component) -> Choice:
-    # Rasa also takes its own policies by their import path.
-    name = component.name.rpartition(".")[2] if component.name.startswith("rasa.") else component.name
-    if name not in BUILTINS:
+    component = by_short_name(component, BUILTINS)
+    if not (builtin := BUILTINS.get(component.name)):
         return _own(component)
     component = replace(component, settings=_featurizer_history(component) | component.settings)
-    settings = {key: _checked(component, key, default) for key, default in BUILTINS[name].defaults.items()}
-    return Choice(name, BUILTINS[name].kind, settings, component.source)
+    return Choice(
+        component.name, builtin.kind, checked_settings(component, builtin.defaults), component.source
+    )
 
 
 def _featurizer_history(component: Component) -> Json:
@@ -144,15 +135,5 @@ def _own(component: Component) -> Choice:
             "as a subclass of rejoinder.Policy, which has one method to fill in (see docs/dialogue.md).",
             component.source,
         ) from error
-    priority = _checked(component, "priority", policy.priority)
-    return Choice(component.name, "own", component.settings | {"priority": priority}, component.source)
-
-
-def _checked(component: Component, key: str, default: Any) -> Any:
-    value = component.settings.get(key)
-    if value is None:
-        return default
-    allowed, expected = _TYPES[type(default)]
-    if type(value) not in allowed or (type(value) in (int, float) and not 0 <= value < 2**53):
-        raise ProjectError(f"{component.name}'s '{key}' must be {expected}, not {value!r}.", component.source)
-    return value
+    priority = checked_settings(component, {"priority": policy.priority})
+    return Choice(component.name, "own", component.settings | priority, component.source)

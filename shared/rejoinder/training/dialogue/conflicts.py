@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from rejoinder.conversation.names import ACTION_UNLIKELY_INTENT
+from rejoinder.project.checks import Finding, Severity
 from rejoinder.project.loading import Project
 from rejoinder.project.nodes import located
 from rejoinder.training.dialogue.catalogue import choose_policies
+from rejoinder.training.dialogue.domain_checks import domain_faults
 from rejoinder.training.dialogue.examples import Example
 from rejoinder.training.dialogue.material import Material
 from rejoinder.training.dialogue.memoization import by_history
@@ -22,6 +24,24 @@ def find_conflicts(project: Project, max_history: int | None) -> list[str]:
     )
     faults += _story_conflicts(material.stories, max_history)
     return list(dict.fromkeys(located(*fault) for fault in faults))
+
+
+def check_dialogue(project: Project, max_history: int | None) -> list[Finding]:
+    """What training refuses is an error. Stories that conflict still train.
+
+    Without `max_history`, two stories conflict only if all that came before is the same.
+    """
+    choices = choose_policies(project.config)
+    material = Material(project.stories, project.domain, choices, max_history)
+    refused = list(domain_faults(material, project.config, choices))
+    for settings in (choice.settings for choice in choices if choice.kind == "rules"):
+        refused += material.rule_tables(settings["restrict_rules"], settings["check_for_contradictions"])[1]
+    graded = {Severity.ERROR: refused, Severity.WARNING: _story_conflicts(material.stories, max_history)}
+    return [
+        Finding(severity, fault.message, fault.source)
+        for severity, faults in graded.items()
+        for fault in dict.fromkeys(faults)
+    ]
 
 
 def _story_conflicts(examples: Sequence[Example], window: int | None) -> Iterator[Fault]:

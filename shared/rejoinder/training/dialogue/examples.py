@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from rejoinder.conversation import events as ev
@@ -33,8 +32,13 @@ class Example:
             yield example
             example = example.earlier
 
-    def recent(self, count: int | None) -> tuple[Situation, ...]:
-        return tuple(example.situation for example in islice(self.backwards(), count))[::-1]
+    def recent(self, count: int) -> tuple[Situation, ...]:
+        situations: list[Situation] = []
+        example: Example | None = self
+        while example and len(situations) < count:
+            situations.append(example.situation)
+            example = example.earlier
+        return tuple(situations[::-1])
 
     @property
     def origin(self) -> tuple[str, str, int]:

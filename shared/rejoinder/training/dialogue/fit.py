@@ -8,7 +8,6 @@ from itertools import count
 from pathlib import Path
 
 from rejoinder import jsontext
-from rejoinder.conversation.names import ACTION_RULE_SNIPPET
 from rejoinder.dialogue.ensemble import FORMAT, POLICIES_FILE
 from rejoinder.dialogue.history import Needs
 from rejoinder.dialogue.policy import Policy
@@ -16,11 +15,11 @@ from rejoinder.errors import ProjectError
 from rejoinder.jsontext import Json
 from rejoinder.project.config import Config
 from rejoinder.project.domain import Domain
-from rejoinder.project.nodes import located, suggestion
+from rejoinder.project.nodes import located
 from rejoinder.project.own_code import own_subclass
 from rejoinder.project.stories import StoryData
 from rejoinder.training.dialogue.catalogue import Choice, choose_policies, log_choices
-from rejoinder.training.dialogue.examples import Example
+from rejoinder.training.dialogue.domain_checks import domain_faults
 from rejoinder.training.dialogue.material import Material
 from rejoinder.training.dialogue.memoization import memorise, story_beginnings
 from rejoinder.training.dialogue.rule_checks import Fault
@@ -35,14 +34,13 @@ def train_dialogue(
 ) -> None:
     choices = choose_policies(config)
     log_choices(config, choices)
-    kinds = {choice.kind for choice in choices}
-    if "rules" not in kinds:
-        _do_without_rules(stories, domain, config)
+    if all(choice.kind != "rules" for choice in choices):
+        unused = "the rules are not used, and " if stories.rules else ""
+        logger.warning(located(config.source, f"Without RulePolicy, {unused}/restart and /back do nothing."))
     logger.info("Training the policies on %d stories and %d rules.", len(stories.stories), len(stories.rules))
     windows = [choice.settings["max_history"] for choice in choices if "max_history" in choice.settings]
     material = Material(stories, domain, choices, max(windows, default=2) if all(windows) else None)
-    _check_actions(material.rules, domain, strict="rules" in kinds)
-    _check_actions(material.stories, domain, strict="learned" in kinds)
+    _refuse(list(domain_faults(material, config, choices)))
     folder.mkdir(parents=True, exist_ok=True)
     trainer = _Trainer(material, folder, augmentation)
     policies = [
@@ -63,7 +61,6 @@ class _Trainer:
 
     def __init__(self, material: Material, folder: Path, augmentation: int) -> None:
         self._material, self._folder, self._augmentation = material, folder, augmentation
-        self._actions = frozenset(material.domain.action_names_or_texts)
         self._numbers = count()
         self.needs = Needs()
 
@@ -85,9 +82,7 @@ class _Trainer:
 
     def _rules(self, choice: Choice) -> Json:
         settings, needs = choice.settings, self.needs
-        fallback = {
-            self._action(choice, "core_fallback_action_name"): float(settings["core_fallback_threshold"])
-        }
+        fallback = {settings["core_fallback_action_name"]: float(settings["core_fallback_threshold"])}
         check = settings["check_for_contradictions"]
         tables, faults = self._material.rule_tables(settings["restrict_rules"], check)
         _refuse(faults)
@@ -107,7 +102,8 @@ class _Trainer:
             self.needs = replace(self.needs, late_window=max(self.needs.late_window, window))
         elif augmented:
             self.needs = replace(self.needs, story_beginnings=story_beginnings(examples))
-        return choice.settings | {"augmented": augmented, "memory": memorise(examples, window, self._actions)}
+        actions = frozenset(self._material.domain.action_names_or_texts)
+        return choice.settings | {"augmented": augmented, "memory": memorise(examples, window, actions)}
 
     def _learned(self, choice: Choice) -> Json | None:
         if not self._material.stories:
@@ -122,52 +118,11 @@ class _Trainer:
         return train(self._material, choice.settings, self._augmentation, file)
 
     def _fallback(self, choice: Choice) -> Json:
-        keys = [key for key in choice.settings if key.endswith("_action_name")]
-        actions = [self._action(choice, key) for key in keys]
+        actions = [action for key, action in choice.settings.items() if key.endswith("_action_name")]
         return choice.settings | {"nlu_action": actions[0], "core_action": actions[-1]}
 
     def _keep(self, window: int) -> None:
         self.needs = replace(self.needs, window=max(self.needs.window, window))
-
-    def _action(self, choice: Choice, key: str) -> str:
-        action: str = choice.settings[key]
-        if action not in self._actions:
-            advice = suggestion(action, self._actions) or " List it under 'actions'."
-            raise ProjectError(
-                f"{choice.name}'s {key}, '{action}', is not in the domain.{advice}", choice.source
-            )
-        return action
-
-
-def _do_without_rules(stories: StoryData, domain: Domain, config: Config) -> None:
-    if domain.forms:
-        raise ProjectError("Forms need RulePolicy. Add '- name: RulePolicy' under 'policies'.", config.source)
-    unused = "the rules are not used, and " if stories.rules else ""
-    logger.warning(located(config.source, f"Without RulePolicy, {unused}/restart and /back do nothing."))
-
-
-def _check_actions(examples: Sequence[Example], domain: Domain, strict: bool) -> None:
-    """Only a policy that would have to predict an unknown action refuses it."""
-    known = frozenset(domain.action_names_or_texts)
-    unknown: dict[str, Example] = {}
-    for example in examples:
-        if (
-            example.action not in known
-            and example.is_predictable
-            and example.situation.action != ACTION_RULE_SNIPPET
-        ):
-            unknown.setdefault(example.action, example)
-    faults = [
-        Fault(
-            example.source,
-            f"'{action}' is not in the domain."
-            + (suggestion(action, known) or " List it under 'actions', or write it under 'responses'."),
-        )
-        for action, example in unknown.items()
-    ]
-    _refuse(faults if strict else ())
-    for fault in faults:
-        logger.warning(located(*fault))
 
 
 def _refuse(faults: Sequence[Fault]) -> None:

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from rejoinder.dialogue.features import DEFAULT_WINDOW
-from rejoinder.dialogue.situation import Situation
 from rejoinder.jsontext import Json
 from rejoinder.training.dialogue.lessons import Lesson, glued, written
 from rejoinder.training.dialogue.material import Material
@@ -71,12 +71,14 @@ def _within_budget(lessons: list[Lesson]) -> list[Lesson]:
     """Past the budget, keep the lessons that differ from the others in their latest steps."""
     if len(lessons) <= _MOST_LESSONS:
         return lessons
-    seen: set[tuple[tuple[Situation, ...], str]] = set()
+    # A tree of the lessons so far: by label, then by situation from the newest back.
+    seen: dict[object, Any] = {}
 
     def steps_in_common(lesson: Lesson) -> int:
-        endings = {(lesson.recent[-size:], lesson.label) for size in range(1, len(lesson.recent) + 1)}
-        shared = len(endings & seen)
-        seen.update(endings)
+        node, shared = seen.setdefault(lesson.label, {}), 0
+        for situation in reversed(lesson.recent):
+            shared += situation in node
+            node = node.setdefault(situation, {})
         return shared
 
     ranked = sorted(lessons, key=steps_in_common)

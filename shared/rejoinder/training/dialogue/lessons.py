@@ -19,9 +19,12 @@ class Lesson(NamedTuple):
 
 def written(examples: Sequence[Example], window: int) -> list[Lesson]:
     lessons: dict[tuple[tuple[Situation, ...], str], Lesson] = {}
+    has_warnings = any(example.action == ACTION_UNLIKELY_INTENT for example in examples)
     for example in examples:
         if example.is_predictable and example.action != ACTION_UNLIKELY_INTENT:
-            recent = tuple(it for it in example.recent(window) if it.action != ACTION_UNLIKELY_INTENT)
+            recent = example.recent(window)
+            if has_warnings:
+                recent = tuple(it for it in recent if it.action != ACTION_UNLIKELY_INTENT)
             lessons.setdefault((recent, example.action), Lesson(recent, example.action, example))
     return [lesson for lesson in lessons.values() if lesson.recent]
 

@@ -3,7 +3,8 @@
 import logging
 import random
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rejoinder.conversation import events as ev
@@ -54,6 +55,15 @@ class Path(NamedTuple):
         return events
 
 
+@dataclass(eq=False, slots=True)
+class _View:
+    """A path as policies and checkpoints see it: its history, and what holds at its end."""
+
+    path: Path
+    newest: Example | None
+    present: Hashable
+
+
 class Walk:
     """`window` is the most situations that any policy reads, or None if one reads them all.
 
@@ -73,13 +83,16 @@ class Walk:
         self._domain, self._window, self._by_wording = domain, window, by_wording
         self._maker = ExampleMaker(Observer(domain))
         self._asked_slots = sorted({slot for it in self._blocks for _, asked in it.starts for slot in asked})
-        # Paths that went no further for want of room, and the stories at which that lost something.
-        self._stopped: list[Path] = []
+        # The ends of paths that went no further for want of room, and the stories where that lost something.
+        self._stopped: list[Example] = []
         self._cut_at: dict[Source, Story | Rule] = {}
         self.paths = self._walk()
 
     def endings(self) -> list[Example]:
-        return [ending for path in (*self.paths, *self._stopped) if (ending := path.top.summary(self._maker))]
+        return [*self._newest(self.paths), *self._stopped]
+
+    def _newest(self, paths: Iterable[Path]) -> list[Example]:
+        return [example for path in paths if (example := path.top.summary(self._maker))]
 
     def _walk(self) -> list[Path]:
         graph, (laps, limit) = self._graph, self._graph.budget()
@@ -95,7 +108,7 @@ class Walk:
                     for block in gate.blocks if admitted else ():
                         entered.add(block)
                         if lap > laps and graph.leads_only_back(block, joint):
-                            self._stopped += admitted
+                            self._stopped += self._newest(admitted)
                             continue
                         paths = [path.through(block) for path in admitted]
                         for later in graph.leads_on(block):
@@ -103,41 +116,41 @@ class Walk:
                         if not graph.leads_on(block):
                             finished[block] += paths
         self._warn(entered)
-        return self._unique([path for paths in finished.values() for path in paths])
+        return [it.path for it in self._distinct(path for paths in finished.values() for path in paths)]
 
     def _admit(self, gate: Gate, arrived: list[Path], limit: int) -> list[Path]:
-        paths = self._unique([path for path in arrived if self._meets(path, gate.conditions)])
-        if len(paths) <= limit:
-            return paths
-        kept, is_enough = self._most_varied(paths, limit)
+        if gate.conditions:
+            arrived = [path for path in arrived if self._meets(path, gate.conditions)]
+        distinct = self._distinct(arrived)
+        if len(distinct) <= limit:
+            return [it.path for it in distinct]
+        kept, is_enough = self._most_varied(distinct, limit)
         if not is_enough:
             story = gate.blocks[0].story
             self._cut_at.setdefault(story.source, story)
-        self._stopped += [path for path in paths if path.top not in kept]
-        return list(kept.values())
+        self._stopped += [it.newest for it in distinct if it not in kept and it.newest]
+        return [it.path for it in kept]
 
-    def _most_varied(self, paths: list[Path], limit: int) -> tuple[dict[Frame, Path], bool]:
+    def _most_varied(self, views: list[_View], limit: int) -> tuple[dict[_View, None], bool]:
         """Paths that differ in their last steps, and whether every difference that a policy sees is kept."""
-        kept: dict[Frame, Path] = {}
+        kept: dict[_View, None] = {}
         for depth in range(self._window or DEFAULT_WINDOW):
-            kinds = {self._likeness(path, depth): path for path in (*paths, *kept.values())}
-            new, room = [path for path in kinds.values() if path.top not in kept], limit - len(kept)
+            kinds = {(it.newest and it.newest.recent(depth), it.present): it for it in (*views, *kept)}
+            new, room = [it for it in kinds.values() if it not in kept], limit - len(kept)
             if len(new) > room:
-                return kept | {path.top: path for path in random.Random(0).sample(new, room)}, False
-            kept |= {path.top: path for path in new}
+                return kept | dict.fromkeys(random.Random(0).sample(new, room)), False
+            kept |= dict.fromkeys(new)
         return kept, self._window is not None
 
-    def _unique(self, paths: list[Path]) -> list[Path]:
-        firsts: dict[tuple[Any, ...], Path] = {}
+    def _distinct(self, paths: Iterable[Path]) -> list[_View]:
+        firsts: dict[Hashable, _View] = {}
         for path in paths:
-            firsts.setdefault((*self._likeness(path, None), self._by_wording and path.wording), path)
+            state, newest = path.top.state, path.top.summary(self._maker)
+            asked = [repr(state.slots.get(slot)) for slot in self._asked_slots]
+            present = (self._maker.observer.observe(state), *asked)
+            likeness = (newest and newest.whole, present, self._by_wording and path.wording)
+            firsts.setdefault(likeness, _View(path, newest, present))
         return list(firsts.values())
-
-    def _likeness(self, path: Path, depth: int | None) -> tuple[Any, ...]:
-        state, newest = path.top.state, path.top.summary(self._maker)
-        history = newest and (newest.whole if depth is None else newest.recent(depth))
-        asked = [repr(state.slots.get(slot)) for slot in self._asked_slots]
-        return history, self._maker.observer.observe(state), *asked
 
     def _meets(self, path: Path, conditions: Mapping[str, Any]) -> bool:
         def value(name: str) -> Any:

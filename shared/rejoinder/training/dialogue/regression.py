@@ -30,6 +30,8 @@ _GLUED_IMPORTANCE = 0.3
 _MOST_STEPS = 150
 # A feature that goes with more labels than this says little, and keeps the commonest.
 _MOST_LABELS = 32
+# Lessons laid out at a time, since that takes several times the memory of the result.
+_BLOCK = 256
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -87,22 +89,35 @@ class Regression:
 
     def _lay_out(self, rows: Integers, occurring: Integers) -> None:
         """A cell is a lesson with a label. The design has a one for each weight that adds to its score."""
-        count, sizes = len(self.labels), np.diff(self._starts)[occurring]
+        count = len(self.labels)
+        right = np.arange(len(self._gold)) * count + self._gold
+        blocks = []
+        for first in range(0, len(right), _BLOCK):
+            part = slice(*np.searchsorted(rows, [first, first + _BLOCK]))
+            blocks.append(self._block(rows[part], occurring[part], right[first : first + _BLOCK]))
+        cells = np.concatenate([cells for cells, _ in blocks])
+        self._design = sparse.vstack([design for _, design in blocks], format="csr").astype(np.float64)
+        self._right_cells = np.searchsorted(cells, right)
+        self._cell_lessons, self._cell_labels = np.divmod(cells, count)
+        self._cell_counts = np.bincount(self._cell_lessons)
+
+    def _block(
+        self, rows: Integers, occurring: Integers, right: Integers
+    ) -> tuple[Integers, sparse.csr_array]:
+        """The cells of some lessons, and their rows of the design."""
+        count, firsts = len(self.labels), self._starts[occurring]
+        sizes = self._starts[occurring + 1] - firsts
         lessons = np.repeat(rows, sizes)
-        weights = np.arange(len(lessons)) + np.repeat(
-            self._starts[occurring] - (np.cumsum(sizes) - sizes), sizes
-        )
+        weights = np.arange(len(lessons)) + np.repeat(firsts - (np.cumsum(sizes) - sizes), sizes)
         labels = self._columns[weights]
         pointing = labels >= count
         labels[pointing] = self._targets[lessons[pointing], labels[pointing] - count]
         places, weights = (lessons * count + labels)[labels >= 0], weights[labels >= 0]
-        right = np.arange(len(self._gold)) * count + self._gold
         cells, numbers = np.unique(np.concatenate([places, right]), return_inverse=True)
-        entries = (np.ones(len(places)), (numbers[: len(places)], weights))
-        self._design = sparse.csr_array(entries, shape=(len(cells), len(self._columns)))
-        self._right_cells = numbers[len(places) :]
-        self._cell_lessons, self._cell_labels = np.divmod(cells, count)
-        self._cell_counts = np.bincount(self._cell_lessons)
+        where = (numbers[: len(places)].astype(np.int32), weights.astype(np.int32))
+        return cells, sparse.csr_array(
+            (np.ones(len(places), np.int8), where), (len(cells), len(self._columns))
+        )
 
     def _probabilities(self, values: Floats) -> tuple[Floats, Floats]:
         """Of each cell, and for each lesson of any one label that has no cell."""

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-from rejoinder.errors import ProjectError
 from rejoinder.jsontext import Json
 from rejoinder.project.config import Component
+from rejoinder.training.components import checked_settings
 
 
 @dataclass(frozen=True)
@@ -20,31 +19,13 @@ class Builtin:
     def settings(self, component: Component) -> Json:
         if self.defaults is None:
             return dict(component.settings)
-        return {key: _checked(component, key, default) for key, default in self.defaults.items()}
+        return checked_settings(component, self.defaults)
 
     def ignored(self, component: Component) -> list[str]:
         return (
             [] if self.defaults is None else [key for key in component.settings if key not in self.defaults]
         )
 
-
-def _checked(component: Component, key: str, default: Any) -> Any:
-    value = component.settings.get(key)
-    if value is None:
-        return default
-    allowed, expected = _TYPES[type(default)]
-    if type(value) not in allowed or (type(value) in (int, float) and not value >= 0):
-        raise ProjectError(f"{component.name}'s '{key}' must be {expected}, not {value!r}.", component.source)
-    return value
-
-
-_TYPES: Mapping[type, tuple[tuple[type, ...], str]] = {
-    bool: ((bool,), "true or false"),
-    int: ((int,), "a whole number, 0 or more"),
-    float: ((int, float), "a number, 0 or more"),
-    str: ((str,), "text"),
-    list: ((list,), "a list"),
-}
 
 _MATCHING = {
     "case_sensitive": False,

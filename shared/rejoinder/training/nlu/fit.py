@@ -1,6 +1,5 @@
 """From a pipeline and its training data to a folder that an `Interpreter` loads."""
 
-import difflib
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,10 +10,13 @@ from rejoinder.errors import MissingExtraError, ModelError, ProjectError
 from rejoinder.jsontext import Json
 from rejoinder.nlu import pretrained
 from rejoinder.nlu.component import NluComponent
+from rejoinder.nlu.duckling.extractor import check_settings
 from rejoinder.nlu.interpreter import FORMAT, PIPELINE_FILE
 from rejoinder.project.config import Component, Config
 from rejoinder.project.nlu_data import NluData
+from rejoinder.project.nodes import suggestion
 from rejoinder.project.own_code import OwnCodeError, own_subclass
+from rejoinder.training.components import by_short_name, log_stand_in
 from rejoinder.training.nlu import literal
 from rejoinder.training.nlu.catalogue import BUILTINS
 
@@ -29,7 +31,7 @@ def train_nlu(data: NluData, config: Config, folder: Path) -> bool:
     It may not if it depends on the user's code or on an encoder's folder, or had to do without something.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    config = replace(config, pipeline=[_by_short_name(component) for component in config.pipeline])
+    config = replace(config, pipeline=[by_short_name(component, BUILTINS) for component in config.pipeline])
     _log_mapping(config)
     steps = [step for component in config.pipeline for step in _steps(component, data, config)]
     kinds = {step["kind"] for step in steps}
@@ -51,26 +53,10 @@ def train_nlu(data: NluData, config: Config, folder: Path) -> bool:
     return reusable
 
 
-def _by_short_name(component: Component) -> Component:
-    """Rasa also takes its own components by their import path."""
-    short = component.name.rpartition(".")[2]
-    return (
-        replace(component, name=short)
-        if component.name.startswith("rasa.") and short in BUILTINS
-        else component
-    )
-
-
 def _log_mapping(config: Config) -> None:
-    notes = {}
-    for component in config.pipeline:
-        if builtin := BUILTINS.get(component.name):
-            ignored = ", ".join(builtin.ignored(component))
-            parts = [builtin.meaning and f"is {builtin.meaning}", ignored and f"ignores {ignored}"]
-            if note := "; it ".join(filter(None, parts)):
-                notes[component.name] = note
-    for name, note in notes.items():
-        logger.info("%s %s.", name, note)
+    for name, component in {component.name: component for component in config.pipeline}.items():
+        if builtin := BUILTINS.get(name):
+            log_stand_in(name, builtin.meaning and f"is {builtin.meaning}", builtin.ignored(component))
 
 
 def _steps(component: Component, data: NluData, config: Config) -> Iterator[Json]:
@@ -97,9 +83,8 @@ def _state(kind: str, component: Component, data: NluData, config: Config) -> Js
         case "synonyms":
             return {"synonyms": literal.synonyms(data)}
         case "duckling":
-            state = {"settings": settings, "language": config.language}
-            pretrained.duckling_extractor(state)
-            return state
+            check_settings(settings, config.language)
+            return {"settings": settings, "language": config.language}
         case "spacy":
             return _spacy_state(component, config)
         case "intents" if not settings.get("intent_classification", True):
@@ -139,9 +124,8 @@ def _spacy_state(component: Component, config: Config) -> Json | None:
 
 def _own_step(component: Component, data: NluData) -> Iterator[Json]:
     if "." not in component.name:
-        close = difflib.get_close_matches(component.name, BUILTINS, n=1)
-        advice = f"Did you mean {close[0]}?" if close else "Name a class of your own as module.Class."
-        raise ProjectError(f"There is no NLU component '{component.name}'. {advice}", component.source)
+        advice = suggestion(component.name, BUILTINS) or " Name a class of your own as module.Class."
+        raise ProjectError(f"There is no NLU component '{component.name}'.{advice}", component.source)
     try:
         own = own_subclass(component.name, NluComponent)
     except OwnCodeError as error:

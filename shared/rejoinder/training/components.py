@@ -1,0 +1,48 @@
+"""What the entries of the pipeline and of the policies have in common."""
+
+import logging
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from rejoinder.errors import ProjectError
+from rejoinder.jsontext import Json
+from rejoinder.project.config import Component
+
+logger = logging.getLogger(__name__)
+
+_TYPES: Mapping[type, tuple[tuple[type, ...], str]] = {
+    bool: ((bool,), "true or false"),
+    int: ((int,), "a whole number, 0 or more"),
+    float: ((int, float), "a number, 0 or more"),
+    str: ((str,), "text"),
+    list: ((list,), "a list"),
+}
+
+
+def by_short_name(component: Component, built_in: Container[str]) -> Component:
+    """Rasa also takes its own classes by their import path."""
+    short = component.name.rpartition(".")[2]
+    is_rasas = component.name.startswith("rasa.") and short in built_in
+    return replace(component, name=short) if is_rasas else component
+
+
+def checked_settings(component: Component, defaults: Json) -> Json:
+    """Every setting that has a default, each of its default's type."""
+    return {key: _checked(component, key, default) for key, default in defaults.items()}
+
+
+def log_stand_in(name: str, note: str, ignored: Iterable[str]) -> None:
+    listed = ", ".join(ignored)
+    if said := "; it ".join(filter(None, [note, listed and f"ignores {listed}"])):
+        logger.info("%s %s.", name, said)
+
+
+def _checked(component: Component, key: str, default: Any) -> Any:
+    value = component.settings.get(key)
+    if value is None:
+        return default
+    allowed, expected = _TYPES[type(default)]
+    if type(value) not in allowed or (type(value) in (int, float) and not 0 <= value < 2**53):
+        raise ProjectError(f"{component.name}'s '{key}' must be {expected}, not {value!r}.", component.source)
+    return value
