@@ -1,17 +1,16 @@
-"""moto on a loopback port, mended so that threads and processes can share it."""
+"""moto on a loopback port."""
 
 import logging
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import cache, wraps
 from typing import Any, Self
+from wsgiref.types import WSGIApplication
 
 import boto3
 
 from rejoinder.errors import MissingExtraError, RejoinderError
-
-REGION = "us-east-1"
+from rejoinder.local.account import REGION
+from rejoinder.local.moto_mends import mend_moto
 
 
 class Emulator:
@@ -48,7 +47,7 @@ class Emulator:
             from werkzeug.serving import make_server
         except ModuleNotFoundError as error:
             raise MissingExtraError("Emulating AWS", "local") from error
-        _mend_moto()
+        mend_moto()
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         app = moto.DomainDispatcherApplication(moto.create_backend_app)
         try:
@@ -62,6 +61,10 @@ class Emulator:
         threading.Thread(target=self._server.serve_forever, args=(0.05,), name="moto", daemon=True).start()
         return self
 
+    def put_in_front(self, wrap: Callable[[WSGIApplication], WSGIApplication]) -> None:
+        """Later calls go to what `wrap` makes of the running application."""
+        self._server.app = wrap(self._server.app)
+
     def stop(self) -> None:
         if self._server:
             self._server.shutdown()
@@ -74,46 +77,4 @@ class Emulator:
         self.stop()
 
 
-@cache
-def _mend_moto() -> None:
-    from moto.core.config import default_user_config
-    from moto.dynamodb.models.table import Table
-    from moto.dynamodb.responses import DynamoHandler
-    from moto.dynamodbstreams.responses import DynamoDBStreamsHandler
-
-    default_user_config["lambda"]["use_docker"] = False
-    # As shipped, two threads can both win one conditional write.
-    lock = threading.RLock()
-    for handler in (DynamoHandler, DynamoDBStreamsHandler):
-        _wrap(handler, "call_action", lambda action: _locked(action, lock))
-    _wrap(Table, "query", _within_partition)
-
-
-def _wrap(owner: type, name: str, wrapper: Callable[[Any], Any]) -> None:
-    method = getattr(owner, name)
-    setattr(owner, name, wraps(method)(wrapper(method)))
-
-
-def _locked(action: Callable[[Any], Any], lock: AbstractContextManager[Any]) -> Callable[[Any], Any]:
-    def locked(handler: Any) -> Any:
-        with lock:
-            return action(handler)
-
-    return locked
-
-
-def _within_partition(query: Callable[..., Any]) -> Callable[..., Any]:
-    """As shipped, every query sorts the whole table."""
-
-    def narrowed(table: Any, hash_key: Any, comparison: Any, bounds: Any, *rest: Any, **named: Any) -> Any:
-        if table.range_key_attr and not table.all_indexes():
-            items = table.items.get(hash_key, {})
-            table.all_items = lambda: [
-                item for key, item in items.items() if not comparison or key.compare(comparison, bounds)
-            ]
-        try:
-            return query(table, hash_key, comparison, bounds, *rest, **named)
-        finally:
-            vars(table).pop("all_items", None)
-
-    return narrowed
+_mend_moto = mend_moto

@@ -17,9 +17,10 @@ from starlette.types import Receive, Scope, Send
 
 from rejoinder.errors import TooLargeError
 from rejoinder.jsontext import Json
+from rejoinder.local.account import ACCOUNT
 from rejoinder.local.definitions import check_gateway_may_invoke
 from rejoinder.local.functions import Functions
-from rejoinder.local.resources import ACCOUNT, Resources
+from rejoinder.local.resources import Resources
 
 TIMEOUT_SECONDS = 30
 MAX_BODY_BYTES = 10 * 2**20

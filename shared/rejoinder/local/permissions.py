@@ -1,6 +1,7 @@
 """Refuses each AWS call of this process that a role's statements do not allow.
 
 moto's own check is wrong for DynamoDB. This one knows actions and resources, but not conditions.
+It imports nothing of rejoinder's, so that it can also be run inside a built function.
 """
 
 import sys

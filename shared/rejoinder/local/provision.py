@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from rejoinder.jsontext import Json
-from rejoinder.local.resources import ACCOUNT, REGION, Creator
+from rejoinder.local.account import ACCOUNT, REGION
+from rejoinder.local.resources import Creator
 
 
 class Provisioner:

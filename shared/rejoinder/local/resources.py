@@ -10,9 +10,7 @@ from samtranslator.translator.transform import transform
 
 from rejoinder.errors import ProjectError
 from rejoinder.jsontext import Json
-
-ACCOUNT = "123456789012"
-REGION = "us-east-1"
+from rejoinder.local.account import ACCOUNT, REGION
 
 # Given a resource's logical id and properties, creates it and returns its attributes, with `Ref` among them.
 Creator = Callable[[str, Json], Mapping[str, str]]

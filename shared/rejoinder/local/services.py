@@ -12,7 +12,7 @@ from rejoinder.errors import ProjectError, TooLargeError
 from rejoinder.local.functions import Functions
 from rejoinder.local.socket_gateway import MAX_MESSAGE_BYTES, SocketGateway
 
-RESTART_PATH = "/rejoinder/restart"
+_RESTART_PATH = "/rejoinder/restart"
 
 
 class Services:
@@ -38,7 +38,7 @@ class Services:
             return Response("{}") if is_open else _error(410, "GoneException")
         if "/cloudformation/" in request.headers.get("authorization", ""):
             return self._describe_stack(request)
-        if (request.method, request.path) == ("POST", RESTART_PATH):
+        if (request.method, request.path) == ("POST", _RESTART_PATH):
             self._functions.restart()
             return Response(status=204)
         return None

@@ -15,16 +15,19 @@ import boto3
 from starlette.types import Receive, Scope, Send
 
 from rejoinder.aws.template import read_template
+from rejoinder.jsontext import Json
+from rejoinder.local.account import REGION
 from rejoinder.local.definitions import Function, read_functions, statements_by_role
 from rejoinder.local.emulator import Emulator
 from rejoinder.local.functions import Functions, Instance
 from rejoinder.local.http_gateway import HttpGateway
 from rejoinder.local.instance import Launch, ProcessInstance
 from rejoinder.local.provision import Provisioner
-from rejoinder.local.resources import REGION, Resources, expand
+from rejoinder.local.resources import Resources, expand
+from rejoinder.local.schedules import Schedules
 from rejoinder.local.services import Services
 from rejoinder.local.socket_gateway import SocketGateway, socket_stage
-from rejoinder.local.triggers import Schedules, keep_polling, mapping_poll
+from rejoinder.local.triggers import keep_polling, mapping_poll
 
 NAME = "rejoinder-local"
 _GATEWAY_THREADS = 256
@@ -73,7 +76,7 @@ class LocalStack:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await (self._http if scope["type"] == "http" else self._sockets)(scope, receive, send)
 
-    def _assemble(self, template: dict[str, Any], exits: ExitStack) -> None:
+    def _assemble(self, template: Json, exits: ExitStack) -> None:
         session: Any = boto3.Session()
         client = cache(session.client)
         resources = Resources(template, NAME, Provisioner(NAME, client).creators(), self._parameters)
@@ -92,8 +95,9 @@ class LocalStack:
         exits.callback(self.functions.stop)
         self._http = HttpGateway(resources, self.functions, threads)
         self._sockets = SocketGateway(resources, self.functions, threads)
-        server = self.emulator._server
-        server.app = Services(server.app, NAME, self.outputs, self.functions, self._sockets)
+        self.emulator.put_in_front(
+            lambda moto: Services(moto, NAME, self.outputs, self.functions, self._sockets)
+        )
         mappings = resources.of_type("AWS::Lambda::EventSourceMapping").values()
         polls = [mapping_poll(m, self.functions, client) for m in mappings if m.get("Enabled", True)]
         polls.append(Schedules(self.functions, statements_by_role(resources), client("sqs")))
