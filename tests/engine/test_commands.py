@@ -47,6 +47,11 @@ def test_a_failing_story_fails_the_command_only_when_asked(desk):
     assert rejoinder(desk, *words, "--fail-on-prediction-errors", check=False).returncode == 1
 
 
+def test_a_project_without_nlu_examples_has_its_stories_tested(desk):
+    (desk / "data/nlu.yml").unlink()
+    assert "Stories: 1 of 1 right" in rejoinder(desk, "test", "--no-plot").stdout
+
+
 def test_configurations_can_be_compared(desk):
     (desk / "rules_only.yml").write_text(
         "language: en\npipeline: [{name: KeywordIntentClassifier}]\npolicies: [{name: RulePolicy}]"
@@ -87,6 +92,9 @@ def test_run_actions_serves_the_same_actions_over_http(desk, monkeypatch):
         (["train", "--data", "nowhere"], "no file or folder at 'nowhere'"),
         (["run"], "Train one with"),
         (["shell"], "Train one with"),
+        (["test", "core", "--evaluate-model-directory"], "no models to compare"),
+        (["local", "--parameter", "LogLevl=DEBUG"], "no parameter 'LogLevl'. Did you mean 'LogLevel'?"),
+        (["local", "--parameter", "LogLevel=debug"], "takes one of: DEBUG, INFO"),
         (["dance"], "no command 'dance'"),
     ],
 )

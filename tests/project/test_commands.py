@@ -78,6 +78,13 @@ def test_validation_needs_a_domain(command):
     assert (status, "--domain" in printed) == (1, True)
 
 
+@pytest.mark.parametrize("line", ["train", "train core", "test nlu --cross-validation", "data validate"])
+def test_every_command_finds_the_configuration_under_its_other_name(write, command, line):
+    write(SOUND | {"config.yaml": "recipe: graph.v1"})
+    status, printed = command(line)
+    assert (status, "config.yaml:1: " in printed) == (1, True)
+
+
 def test_the_example_is_sound(command, monkeypatch):
     monkeypatch.chdir(EXAMPLE)
     assert command("data validate --fail-on-warnings") == (0, "Errors: 0. Warnings: 0. Advice: 0.\n")

@@ -1,13 +1,12 @@
 """`rejoinder channels`: print each channel's webhook URL, and register it."""
 
 import argparse
-import sys
 from pathlib import Path
 
-from rejoinder.aws.stack import find_stack
 from rejoinder.channels.channel import Channel
 from rejoinder.channels.credentials import is_web_url
 from rejoinder.channels.registry import Channels, load_channels
+from rejoinder.cli.stack_flags import add_stack_arguments, named_stack
 from rejoinder.errors import InputError, NotFoundError, RejoinderError
 from rejoinder.project.endpoints import read_credentials
 
@@ -15,28 +14,23 @@ _LOCAL = "http://localhost:5005"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("names", nargs="*", metavar="CHANNEL", help="only these keys of the credentials file")
     parser.add_argument(
-        "names", nargs="*", metavar="CHANNEL", help="Only these keys of the credentials file."
+        "--credentials", type=Path, default=Path("credentials.yml"), help="default: %(default)s"
     )
     parser.add_argument(
-        "--credentials", type=Path, default=Path("credentials.yml"), help="The credentials file."
+        "--url", help=f"the bot's public address (default: that of --stack, each webhook_url, or {_LOCAL})"
     )
     parser.add_argument(
-        "--url", help=f"The bot's public address. Default: that of --stack, each webhook_url, or {_LOCAL}."
+        "--register", action="store_true", help="give each URL to its vendor, in place of the one it has"
     )
-    parser.add_argument(
-        "--register", action="store_true", help="Give each URL to its vendor, in place of the one it has."
-    )
-    parser.add_argument("--stack", help="A deployed stack, whose address is then the bot's.")
-    parser.add_argument("--region", help="That stack's AWS region.")
-    parser.add_argument("--profile", help="The AWS profile.")
-    parser.set_defaults(config_env="default")
+    add_stack_arguments(parser, optional=True)
 
 
 def run(args: argparse.Namespace) -> int:
     if args.url and not is_web_url(args.url):
         raise InputError("--url must start with https:// or http://.")
-    deployed = find_stack(args).outputs if args.stack else {}
+    deployed = stack.outputs if (stack := named_stack(args)) else {}
     channels = _load(args.credentials, args.names)
     if not channels.names:
         print(f"{args.credentials} names no channels.")
@@ -58,8 +52,6 @@ def _load(path: Path, names: list[str]) -> Channels:
     credentials = read_credentials(path)
     if unknown := [name for name in names if name not in credentials]:
         raise NotFoundError(f"{path} has no channel '{unknown[0]}'. It has: {', '.join(credentials)}.")
-    # A user's own channel is a module of the project.
-    sys.path.insert(0, str(Path.cwd()))
     return load_channels({name: credentials[name] for name in names or credentials})
 
 

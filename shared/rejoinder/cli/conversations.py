@@ -4,7 +4,7 @@ import argparse
 from collections import Counter, defaultdict
 from datetime import UTC, datetime
 
-from rejoinder.cli.stored import add_source_arguments, histories, latest_times, open_source, printable
+from rejoinder.cli.stored import active_within, add_source_arguments, histories, open_source, printable
 from rejoinder.conversation import events as ev
 from rejoinder.conversation.names import ACTION_DEFAULT_FALLBACK, INTENT_FALLBACK
 from rejoinder.errors import NotFoundError
@@ -19,14 +19,16 @@ _LAST_DRAWABLE_TIME = 253_402_300_799
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     verbs = parser.add_subparsers(required=True, metavar="{list,show,unsure}")
-    listing = verbs.add_parser("list", help="every conversation, the most recent first")
+    listing = verbs.add_parser("list", help="List every conversation, the most recent first.")
     listing.set_defaults(verb=_list)
     add_source_arguments(listing)
-    showing = verbs.add_parser("show", help="one conversation, turn by turn")
+    showing = verbs.add_parser("show", help="Show one conversation, turn by turn.")
     showing.set_defaults(verb=_show)
     showing.add_argument("id")
     add_source_arguments(showing, many=False)
-    unsure = verbs.add_parser("unsure", help="the messages that fell back or were unsure, as training data")
+    unsure = verbs.add_parser(
+        "unsure", help="Print the messages that fell back or were unsure, as training data."
+    )
     unsure.set_defaults(verb=_unsure)
     unsure.add_argument(
         "--below", type=float, default=0.7, help="the confidence that counts as sure (default: 0.7)"
@@ -41,9 +43,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _list(args: argparse.Namespace) -> None:
     with open_source(args) as log:
-        found = sorted(
-            latest_times(log, argparse.Namespace(days=args.days, limit=None)), key=lambda row: -row[2]
-        )
+        found = sorted(active_within(log, args.days), key=lambda activity: -activity.last_time)
     print(f"{'Last active (UTC)':<19}  {'Events':>7}  Id")
     for conversation_id, events, timestamp in found[: args.limit]:
         print(f"{_moment(timestamp)}  {events:>7}  {printable(conversation_id)}")

@@ -21,8 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    command: Callable[[argparse.Namespace], int] = args.data_command
-    return command(args)
+    return int(args.verb(args))
 
 
 def _group(parser: argparse.ArgumentParser) -> Callable[[str, str], argparse.ArgumentParser]:
@@ -32,6 +31,6 @@ def _group(parser: argparse.ArgumentParser) -> Callable[[str, str], argparse.Arg
         parser.print_help()
         return 0
 
-    parser.set_defaults(data_command=show_help)
+    parser.set_defaults(verb=show_help)
     subparsers = parser.add_subparsers()
     return lambda name, summary: subparsers.add_parser(name, help=summary, description=summary)

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the file to write, or a folder that exists (default: %(default)s)",
     )
     accept_unused(parser, "-l", "--language", takes_value=True)
-    parser.set_defaults(data_command=run)
+    parser.set_defaults(verb=run)
 
 
 def run(args: argparse.Namespace) -> int:

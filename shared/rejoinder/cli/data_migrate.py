@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("-c", "--config", type=Path, help="a Rasa 1 configuration (default: config.yml)")
     parser.add_argument("--data", type=Path, nargs="+", help="Rasa 1 data files or folders (default: data)")
-    parser.set_defaults(data_command=run)
+    parser.set_defaults(verb=run)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser, kind: str) -> None:
         default=Path("train_test_split"),
         help="the folder to write (default: %(default)s)",
     )
-    parser.set_defaults(data_command=_split_nlu if kind == "nlu" else _split_stories)
+    parser.set_defaults(verb=_split_nlu if kind == "nlu" else _split_stories)
 
 
 def _fraction(text: str) -> float:

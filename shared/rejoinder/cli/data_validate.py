@@ -25,28 +25,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--max-history", type=at_least(1), help="how many steps tell stories apart (default: all)"
     )
     parser.add_argument("--fail-on-warnings", action="store_true", help="exit with 1 on warnings too")
-    parser.set_defaults(data_command=run)
+    parser.set_defaults(verb=run)
 
 
 def run(args: argparse.Namespace) -> int:
+    return validate(args, args.max_history, strict=args.fail_on_warnings, stories_only=args.part == "stories")
+
+
+def validate(
+    args: argparse.Namespace, max_history: int | None, *, strict: bool, stories_only: bool = False
+) -> int:
+    """Prints the findings on the project that `--config`, `--domain` and `--data` name."""
     data = args.data or [path for path in [Path("data")] if path.exists()]
     with _reading_warnings() as findings:
         project = load_project(
             args.config or default_config_path(), args.domain or required_domain_path(), data
         )
-    if args.part != "stories":
+    if not stories_only:
         if project.domain.is_empty():
             raise ProjectError(
                 "The domain is empty. Give it intents and responses, or name another with --domain."
             )
         findings += check_project(project, _names_in_actions())
-    findings += _conflicts(project, args.max_history)
+    findings += _conflicts(project, max_history)
     for finding in sorted(findings, key=lambda finding: finding.severity):
         print(f"{finding.severity.name.lower()}: {finding}")
     counts = Counter(finding.severity for finding in findings)
     errors, warnings = counts[Severity.ERROR], counts[Severity.WARNING]
     print(f"Errors: {errors}. Warnings: {warnings}. Advice: {counts[Severity.ADVICE]}.")
-    return int(bool(errors or (args.fail_on_warnings and warnings)))
+    return int(bool(errors or (strict and warnings)))
 
 
 def _conflicts(project: Project, max_history: int | None) -> list[Finding]:

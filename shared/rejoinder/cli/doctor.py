@@ -7,13 +7,16 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from urllib3.exceptions import HTTPError
+
 from rejoinder import jsontext
 from rejoinder.aws.clients import client, reaching
-from rejoinder.aws.stack import Stack, add_stack_arguments, find_stack
+from rejoinder.cli.stack_flags import Stack, add_stack_arguments, named_stack
 from rejoinder.errors import InputError, UnavailableError
 from rejoinder.project.endpoints import Endpoint
 from rejoinder.runtime.endpoint import MAX_REPLY_BYTES, EndpointClient
 
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _DEAD_QUEUES = {
     "JobDeadQueue": "Users' messages got no answer. Mend the cause, then redrive it in the SQS console.",
     "TimerDeadQueue": "Reminders or replies failed. Mend the cause, then redrive it in the SQS console.",
@@ -34,12 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-t", "--auth-token", default=os.environ.get("REJOINDER_AUTH_TOKEN"), help="the admin token"
     )
     parser.add_argument("--jwt", help="an admin's JWT, in place of the token")
-    add_stack_arguments(parser)
+    add_stack_arguments(parser, optional=True)
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.stack or args.config_env != "default":
-        findings = _stack_findings(find_stack(args), args)
+    if stack := named_stack(args):
+        findings = _stack_findings(stack, args)
     else:
         findings = _server_findings(args.url or "http://localhost:5005", args.auth_token, args.jwt)
     faults = 0
@@ -56,11 +59,7 @@ def _server_findings(url: str, token: str | None, jwt: str | None) -> Iterator[F
             yield Finding("FIX", "server", f"{url} answers, but is not rejoinder. Check --url.")
             return
         yield Finding("ok", "server", f"rejoinder {version['rejoinder_version']} answers at {url}.")
-        if _get(url, "/status")[0] in (200, 409) and urlsplit(url).hostname not in (
-            "localhost",
-            "127.0.0.1",
-            "::1",
-        ):
+        if urlsplit(url).hostname not in _THIS_MACHINE and _get(url, "/status")[0] in (200, 409):
             yield Finding(
                 "FIX", "access", "Anyone can use the API. Give the server --auth-token or --jwt-secret."
             )
@@ -90,6 +89,8 @@ def _get(url: str, path: str, token: str | None = None, jwt: str | None = None) 
         return response.status, jsontext.loads(response.read(MAX_REPLY_BYTES))
     except InputError:
         return response.status, None
+    except HTTPError as error:
+        raise server.unreachable(error) from None
 
 
 def _stack_findings(stack: Stack, args: argparse.Namespace) -> Iterator[Finding]:

@@ -21,19 +21,21 @@ logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--endpoints", type=Path, help="Names the store and the broker (endpoints.yml).")
-    parser.add_argument("--table", help="Read this DynamoDB table of a deployed stack instead.")
-    parser.add_argument("--bus", help="Publish to this EventBridge bus instead.")
     parser.add_argument(
-        "--minimum-timestamp", type=float, default=-math.inf, help="Only events from this Unix time on."
+        "--endpoints", type=Path, help="names the store and the broker (default: endpoints.yml)"
+    )
+    parser.add_argument("--table", help="read this DynamoDB table of a deployed stack instead")
+    parser.add_argument("--bus", help="publish to this EventBridge bus instead")
+    parser.add_argument(
+        "--minimum-timestamp", type=float, default=-math.inf, help="only events from this Unix time on"
     )
     parser.add_argument(
-        "--maximum-timestamp", type=float, default=math.inf, help="Only events before this Unix time."
+        "--maximum-timestamp", type=float, default=math.inf, help="only events before this Unix time"
     )
     parser.add_argument(
-        "--offset-timestamps-by-seconds", type=int, default=0, help="Shift the published timestamps."
+        "--offset-timestamps-by-seconds", type=int, default=0, help="shift the published timestamps"
     )
-    parser.add_argument("--conversation-ids", help="Only these conversations, separated by commas.")
+    parser.add_argument("--conversation-ids", help="only these conversations, separated by commas")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -2,12 +2,12 @@
 
 import argparse
 import contextlib
-import shutil
 import sys
 from pathlib import Path
 
 import rejoinder
 from rejoinder.errors import ProjectError, Source
+from rejoinder.project.files import read_text, write_text
 from rejoinder.project.loading import default_config_path, default_domain_path
 
 
@@ -56,12 +56,8 @@ def _copy_example(folder: Path) -> None:
         target = folder / source.relative_to(example)
         if target.exists():
             print(f"Kept your {target}.")
-            continue
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, target)
-        except OSError as error:
-            raise ProjectError(f"Cannot write this file: {error.strerror}.", Source(str(target))) from error
+        else:
+            write_text(target, read_text(source))
     print(f"Created a project in {folder.absolute()}. Its README.md says what to change where.")
 
 

@@ -1,6 +1,7 @@
 """`rejoinder jobs`: see the local queue's reminders and messages, and retry or discard the dead ones."""
 
 import argparse
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
@@ -11,42 +12,66 @@ from rejoinder.storage.delivery.queue import DEFAULT_PATH, Entry, SqliteJobQueue
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    commands = parser.add_subparsers(dest="jobs_command", required=True)
+    commands = parser.add_subparsers(required=True, metavar="{list,show,retry,discard}")
     listing = commands.add_parser("list", help="List waiting and dead jobs.")
-    listing.add_argument("--dead", action="store_true", help="Only those that have used up their tries.")
+    listing.add_argument("--dead", action="store_true", help="only those that have used up their tries")
+    listing.set_defaults(verb=_list)
     show = commands.add_parser("show", help="Print a job as JSON, with any message text in it.")
     show.add_argument("number", type=int)
-    for name, purpose in (("retry", "Run dead jobs again."), ("discard", "Delete dead jobs.")):
-        which = commands.add_parser(name, help=purpose).add_mutually_exclusive_group(required=True)
-        which.add_argument("numbers", type=int, nargs="*", default=[], help="As shown by `jobs list`.")
-        which.add_argument("--all", action="store_true", help="Every dead job.")
+    show.set_defaults(verb=_show)
+    for name, verb, purpose in (
+        ("retry", _retry, "Run dead jobs again."),
+        ("discard", _discard, "Delete dead jobs."),
+    ):
+        command = commands.add_parser(name, help=purpose)
+        command.set_defaults(verb=verb)
+        which = command.add_mutually_exclusive_group(required=True)
+        which.add_argument("numbers", type=int, nargs="*", default=[], help="as shown by `jobs list`")
+        which.add_argument("--all", action="store_true", help="every dead job")
     for command in commands.choices.values():
-        command.add_argument("--queue", type=Path, default=DEFAULT_PATH, help="The queue's file.")
+        command.add_argument("--queue", type=Path, default=DEFAULT_PATH, help="the queue's file")
 
 
 def run(args: argparse.Namespace) -> int:
     if not args.queue.is_file():
         raise NotFoundError(f"There is no job queue at {args.queue}. Run this in the server's folder.")
-    queue = SqliteJobQueue(args.queue)
-    try:
-        entries = {entry.number: entry for entry in queue.entries()}
-        dead = {number: entry for number, entry in entries.items() if entry.died_at is not None}
-        if args.jobs_command == "list":
-            shown = dead if args.dead else entries
-            print("\n".join(map(_line, shown.values())) or f"There are no {'dead ' * args.dead}jobs.")
-        elif args.jobs_command == "show":
-            _require([args.number], entries, "job")
-            print(entries[args.number].body)
-        else:
-            numbers = sorted(dead if args.all else set(args.numbers))
-            _require(numbers, dead, "dead job")
-            retry = args.jobs_command == "retry"
-            for number in numbers:
-                (queue.retry if retry else queue.discard)(number)
-            print(f"{'Queued again' if retry else 'Discarded'}: {len(numbers)}")
-    finally:
-        queue.close()
+    with closing(SqliteJobQueue(args.queue)) as queue:
+        args.verb(args, queue)
     return 0
+
+
+def _list(args: argparse.Namespace, queue: SqliteJobQueue) -> None:
+    lines = map(_line, _entries(queue, only_dead=args.dead).values())
+    print("\n".join(lines) or ("There are no dead jobs." if args.dead else "There are no jobs."))
+
+
+def _show(args: argparse.Namespace, queue: SqliteJobQueue) -> None:
+    entries = _entries(queue, only_dead=False)
+    _require([args.number], entries, "job")
+    print(entries[args.number].body)
+
+
+def _retry(args: argparse.Namespace, queue: SqliteJobQueue) -> None:
+    for number in (numbers := _chosen_dead(args, queue)):
+        queue.retry(number)
+    print(f"Queued again: {len(numbers)}")
+
+
+def _discard(args: argparse.Namespace, queue: SqliteJobQueue) -> None:
+    for number in (numbers := _chosen_dead(args, queue)):
+        queue.discard(number)
+    print(f"Discarded: {len(numbers)}")
+
+
+def _chosen_dead(args: argparse.Namespace, queue: SqliteJobQueue) -> list[int]:
+    dead = _entries(queue, only_dead=True)
+    numbers = sorted(dead if args.all else set(args.numbers))
+    _require(numbers, dead, "dead job")
+    return numbers
+
+
+def _entries(queue: SqliteJobQueue, *, only_dead: bool) -> dict[int, Entry]:
+    return {entry.number: entry for entry in queue.entries() if not only_dead or entry.died_at is not None}
 
 
 def _require(numbers: list[int], entries: dict[int, Entry], what: str) -> None:

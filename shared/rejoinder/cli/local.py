@@ -12,6 +12,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import uvicorn
+
+from rejoinder.aws.archives import Archives
+from rejoinder.aws.clients import client
 from rejoinder.aws.configuration import (
     Configuration,
     check_channels,
@@ -19,15 +23,18 @@ from rejoinder.aws.configuration import (
     room_models,
     variables_in,
 )
-from rejoinder.aws.template import TEMPLATE, shipped_files
+from rejoinder.aws.pointer import Pointer, PointerParameter
+from rejoinder.aws.template import TEMPLATE, read_template, shipped_files
+from rejoinder.aws.variables import store_variables
 from rejoinder.cli.flags import accept_unused, given_or_default, model_name
-from rejoinder.cli.server_flags import add_server_arguments, settings_of
+from rejoinder.cli.server_flags import add_server_arguments, address_of, settings_of
 from rejoinder.errors import InputError, MissingExtraError, ModelError, ProjectError
 from rejoinder.model.archive import newest_archive, unpack
+from rejoinder.project.nodes import suggestion
+from rejoinder.serve.server import Address, listen
 
 if TYPE_CHECKING:
     from rejoinder.local.stack import LocalStack
-    from rejoinder.serve.server import Address
 
 logger = logging.getLogger(__name__)
 
@@ -50,20 +57,19 @@ def run(args: argparse.Namespace) -> int:
         from rejoinder.local.stack import LocalStack
     except ModuleNotFoundError as error:
         raise MissingExtraError("`rejoinder local`", "local") from error
-    from rejoinder.serve.server import Address, listen
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    address = Address(
-        args.interface, args.port, args.ssl_certificate, args.ssl_keyfile, args.ssl_ca_file, args.ssl_password
-    )
+    address = address_of(args)
+    template = _template(args.template)
+    parameters = _parameters_from_flags(args) | _given_parameters(args.parameter, template)
     configuration, secrets = _configuration(args)
     with listen(address) as listener, tempfile.TemporaryDirectory(prefix="rejoinder-local-") as folder:
         address = replace(address, port=listener.getsockname()[1])
         archive = _archive(args, Path(folder))
         configuration.write(Path(folder))
         stack = LocalStack(
-            _template(args.template),
-            parameters=_parameters(args),
+            template,
+            parameters=parameters,
             overrides=_overrides(args, Path(folder)),
             url=address.url,
             aws_port=args.aws_port,
@@ -113,15 +119,27 @@ def _archive(args: argparse.Namespace, scratch: Path) -> Path | None:
     return archive
 
 
-def _parameters(args: argparse.Namespace) -> dict[str, str]:
-    if odd := [text for text in args.parameter if "=" not in text]:
-        raise InputError(f"--parameter takes NAME=VALUE, which '{odd[0]}' is not.")
+def _given_parameters(texts: list[str], template: Path) -> dict[str, str]:
+    declared, given = read_template(template).get("Parameters", {}), {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"--parameter takes NAME=VALUE, which '{text}' is not.")
+        if name not in declared:
+            raise InputError(f"The template has no parameter '{name}'.{suggestion(name, declared)}")
+        if (allowed := declared[name].get("AllowedValues")) and value not in map(str, allowed):
+            raise InputError(f"The parameter {name} takes one of: {', '.join(map(str, allowed))}.")
+        given[name] = value
+    return given
+
+
+def _parameters_from_flags(args: argparse.Namespace) -> dict[str, str]:
     settings = settings_of(args)
     return {
         "CorsOrigins": ",".join(settings.cors),
         "Inspector": str(settings.inspector).lower(),
-        "LogLevel": logging.getLevelName(getattr(args, "loglevel", logging.INFO)),
-    } | dict(text.split("=", 1) for text in args.parameter)
+        "LogLevel": logging.getLevelName(args.loglevel),
+    }
 
 
 def _overrides(args: argparse.Namespace, configuration: Path) -> dict[str, str]:
@@ -139,10 +157,6 @@ def _fill(
     stack: "LocalStack", args: argparse.Namespace, archive: Path | None, secrets: dict[str, str]
 ) -> None:
     """What a deployment and `rejoinder secrets push` would put in the stack."""
-    from rejoinder.aws.archives import Archives
-    from rejoinder.aws.clients import client
-    from rejoinder.aws.pointer import Pointer, PointerParameter
-    from rejoinder.aws.variables import store_variables
     from rejoinder.local.stack import NAME
 
     settings = settings_of(args)
@@ -159,9 +173,7 @@ def _fill(
             stack.functions.warm(name)
 
 
-def _serve(stack: "LocalStack", address: "Address", listener: socket.socket) -> None:
-    import uvicorn
-
+def _serve(stack: "LocalStack", address: Address, listener: socket.socket) -> None:
     from rejoinder.local.socket_gateway import MAX_MESSAGE_BYTES
     from rejoinder.local.stack import NAME
 

@@ -75,9 +75,10 @@ def _run(command: str, words: list[str]) -> int:
     parser = argparse.ArgumentParser(f"rejoinder {command}", description=COMMANDS[command])
     module.add_arguments(parser)
     _add_logging_flags(parser)
+    parser.set_defaults(loglevel=logging.INFO)
     args = parser.parse_args(words)
     # Only our own logger: at that level, the AWS and HTTP libraries log secrets.
-    logging.getLogger("rejoinder").setLevel(getattr(args, "loglevel", logging.INFO))
+    logging.getLogger("rejoinder").setLevel(args.loglevel)
     return int(module.run(args))
 
 

@@ -8,9 +8,8 @@ from pathlib import Path
 from rejoinder.aws.archives import PREFIX, SUFFIX, Archives
 from rejoinder.aws.configuration import room_models
 from rejoinder.aws.pointer import FRESH_SECONDS, Pointer, PointerParameter
-from rejoinder.aws.stack import add_stack_arguments, find_stack
 from rejoinder.aws.template import current_project
-from rejoinder.cli.flags import given_or_default
+from rejoinder.cli.stack_flags import add_stack_arguments, find_stack
 from rejoinder.errors import InputError, ModelError
 from rejoinder.model.archive import newest_archive
 from rejoinder.model.model import Model, load_model
@@ -19,14 +18,14 @@ from rejoinder.model.model import Model, load_model
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     added = {}
-    for name, action, summary in (
+    for name, verb, summary in (
         ("push", _push, "Upload a model."),
         ("list", _list, "List the stored models, and say which are live."),
         ("promote", _promote, "Make a stored model live, for all conversations or a share of them."),
         ("rollback", _rollback, "End a trial, or go back to the model before."),
     ):
         added[name] = commands.add_parser(name, help=summary, description=summary)
-        added[name].set_defaults(action=action)
+        added[name].set_defaults(verb=verb)
         add_stack_arguments(added[name])
     added["push"].add_argument(
         "model", nargs="?", type=Path, help="default: the newest in the project's models"
@@ -52,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     stack = find_stack(args)
-    args.action(args, Archives(stack.outputs["Bucket"]), PointerParameter(stack.name))
+    args.verb(args, Archives(stack.outputs["Bucket"]), PointerParameter(stack.name))
     return 0
 
 
@@ -106,10 +105,10 @@ def _rollback(args: argparse.Namespace, archives: Archives, parameter: PointerPa
 
 def _point(parameter: PointerParameter, pointer: Pointer) -> None:
     parameter.write(pointer)
-    trial = f", and {pointer.candidate} takes {pointer.share:g}% of new conversations" * bool(
-        pointer.candidate
-    )
-    print(f"{pointer.live} is live{trial}. Functions follow within {FRESH_SECONDS:g} seconds.")
+    state = f"{pointer.live} is live"
+    if pointer.candidate:
+        state += f", and {pointer.candidate} takes {pointer.share:g}% of new conversations"
+    print(f"{state}. Functions follow within {FRESH_SECONDS:g} seconds.")
 
 
 def _check(model: Model, stories: Path | bool | None) -> None:
@@ -119,7 +118,6 @@ def _check(model: Model, stories: Path | bool | None) -> None:
     from rejoinder.training.dialogue.evaluation import evaluate_stories
 
     path = stories if isinstance(stories, Path) else current_project() / "tests"
-    given_or_default(path)
     tests = read_stories([path], tests=path.is_dir())
     if not tests.stories or model.policies is None:
         raise InputError(f"The gate needs a model with a dialogue part, and test stories in '{path}'.")

@@ -4,8 +4,8 @@ import argparse
 import os
 
 from rejoinder.cli.flags import at_least
-from rejoinder.cli.server_flags import add_server_arguments, options_of
-from rejoinder.serve.server import Address, serve
+from rejoinder.cli.server_flags import add_server_arguments, address_of, options_of
+from rejoinder.serve.server import serve
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     # Requests already run side by side, and numpy's own threads would only spin between them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    address = Address(
-        args.interface, args.port, args.ssl_certificate, args.ssl_keyfile, args.ssl_ca_file, args.ssl_password
-    )
-    return serve(options_of(args), address, args.workers)
+    return serve(options_of(args), address_of(args), args.workers)

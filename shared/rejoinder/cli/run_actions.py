@@ -1,7 +1,6 @@
 """`rejoinder run actions`: the `rasa-sdk` action server, with its own flags."""
 
 import argparse
-import logging
 
 from rejoinder.project.own_code import import_own
 
@@ -18,6 +17,6 @@ def run(args: argparse.Namespace) -> int:
 
     args.actions = args.actions_module or args.actions or "actions"
     import_own(f"{args.actions}:")
-    args.loglevel, args.logging_config_file = getattr(args, "loglevel", logging.INFO), None
+    args.logging_config_file = None
     main_from_args(args)
     return 0

@@ -5,9 +5,9 @@ import os
 
 from rejoinder.aws.build.artifacts import project_configuration
 from rejoinder.aws.configuration import variables_in
-from rejoinder.aws.stack import add_stack_arguments, stack_name
 from rejoinder.aws.template import current_project
 from rejoinder.aws.variables import store_variables
+from rejoinder.cli.stack_flags import add_stack_arguments, stack_name
 from rejoinder.errors import InputError
 
 

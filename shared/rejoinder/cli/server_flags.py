@@ -5,14 +5,12 @@ import logging
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rejoinder.cli.flags import accept_unused, add_model, given_or_default, model_name
 from rejoinder.project.endpoints import Endpoint, read_credentials, read_endpoints
+from rejoinder.serve.parts import Options
+from rejoinder.serve.server import Address
 from rejoinder.settings import Settings
-
-if TYPE_CHECKING:
-    from rejoinder.serve.parts import Options
 
 
 def add_server_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,9 +47,13 @@ def settings_of(args: argparse.Namespace) -> Settings:
     )
 
 
-def options_of(args: argparse.Namespace) -> "Options":
-    from rejoinder.serve.parts import Options
+def address_of(args: argparse.Namespace) -> Address:
+    return Address(
+        args.interface, args.port, args.ssl_certificate, args.ssl_keyfile, args.ssl_ca_file, args.ssl_password
+    )
 
+
+def options_of(args: argparse.Namespace) -> Options:
     if args.log_file:
         handler = logging.FileHandler(args.log_file, encoding="utf-8")
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s %(message)s"))

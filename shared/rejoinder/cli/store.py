@@ -35,22 +35,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_store_arguments(copy, "from-")
     add_store_arguments(copy, "to-")
     copy.add_argument("--overwrite", action="store_true", help="replace histories that differ in the target")
-    copy.set_defaults(store_command=_copy)
+    copy.set_defaults(verb=_copy)
 
     prune = commands.add_parser("prune", help="Erase conversations that have been idle for long.")
     prune.add_argument(
         "--older-than-days", type=float, metavar="DAYS", help="default: the store's retention_days"
     )
     prune.add_argument("--dry-run", action="store_true", help="count them, and erase nothing")
-    prune.set_defaults(store_command=_prune)
+    prune.set_defaults(verb=_prune)
 
     export = commands.add_parser("export", help="Print one sender's conversation as JSON.")
-    export.set_defaults(store_command=_export)
+    export.set_defaults(verb=_export)
 
     erase = commands.add_parser(
         "erase", help="Erase one sender's conversation and all that is kept beside it."
     )
-    erase.set_defaults(store_command=_erase)
+    erase.set_defaults(verb=_erase)
 
     for command in (export, erase):
         command.add_argument("conversation_id", metavar="ID")
@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    return int(args.store_command(args))
+    return int(args.verb(args))
 
 
 def _copy(args: argparse.Namespace) -> int:

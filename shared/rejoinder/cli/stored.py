@@ -1,54 +1,62 @@
 """The stored conversations that `conversations` and `replay` read."""
 
 import argparse
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import islice
+from typing import NamedTuple
 
 from tqdm import tqdm
 
-from rejoinder.aws.stack import add_stack_arguments, find_stack
 from rejoinder.cli.flags import at_least
+from rejoinder.cli.stack_flags import add_stack_arguments, named_stack
 from rejoinder.cli.store_flags import add_store_arguments, open_existing
 from rejoinder.conversation.events import Event
 from rejoinder.conversation.wire import EVENT_TYPES
+from rejoinder.jsontext import Json
 from rejoinder.runtime.trackers import read_events
 from rejoinder.storage.log import Log
+from rejoinder.storage.opening import DAY
+
+
+class Activity(NamedTuple):
+    conversation_id: str
+    events: int
+    last_time: float
 
 
 def add_source_arguments(parser: argparse.ArgumentParser, *, many: bool = True) -> None:
     add_store_arguments(parser)
-    add_stack_arguments(parser)
+    add_stack_arguments(parser, optional=True)
     if many:
         parser.add_argument("--days", type=float, help="only conversations active in that many days")
         parser.add_argument("--limit", type=at_least(1), help="at most that many conversations")
 
 
 def open_source(args: argparse.Namespace) -> closing[Log]:
-    names_a_stack = args.stack or args.config_env != "default"
-    return closing(
-        open_existing(args.endpoints, find_stack(args).outputs["Table"] if names_a_stack else args.table)
-    )
+    stack = named_stack(args)
+    return closing(open_existing(args.endpoints, stack.outputs["Table"] if stack else args.table))
 
 
-def latest_times(log: Log, args: argparse.Namespace) -> Iterator[tuple[str, int, float]]:
-    """Each chosen conversation's id, number of events and last time. Rooms' own logs are left out."""
-    since = time.time() - args.days * 86_400 if args.days else 0
+def active_within(log: Log, days: float | None) -> Iterator[Activity]:
+    """Rooms' own logs are left out."""
+    since = -math.inf if days is None else time.time() - days * DAY
+    for conversation_id in tqdm(log.conversation_ids(), unit=" conversations", disable=None, leave=False):
+        count, last = last_event(log, conversation_id)
+        if last.get("event") in EVENT_TYPES and (last_time := last.get("timestamp") or 0) >= since:
+            yield Activity(conversation_id, count, last_time)
 
-    def chosen() -> Iterator[tuple[str, int, float]]:
-        for conversation_id in tqdm(log.conversation_ids(), unit=" conversations", disable=None, leave=False):
-            position = log.head(conversation_id).position
-            for last in log.read(conversation_id, position - 1, position) if position else ():
-                if last.get("event") in EVENT_TYPES and (last.get("timestamp") or 0) >= since:
-                    yield conversation_id, position, last.get("timestamp") or 0
 
-    return islice(chosen(), args.limit)
+def last_event(log: Log, conversation_id: str) -> tuple[int, Json]:
+    position = log.head(conversation_id).position
+    return position, next(iter(log.read(conversation_id, position - 1, position) if position else ()), {})
 
 
 def histories(log: Log, args: argparse.Namespace) -> Iterator[tuple[str, Sequence[Event]]]:
-    for conversation_id, _, _ in latest_times(log, args):
-        yield conversation_id, read_events(log, conversation_id)
+    for found in islice(active_within(log, args.days), args.limit):
+        yield found.conversation_id, read_events(log, found.conversation_id)
 
 
 def printable(text: object) -> str:

@@ -16,4 +16,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     args.e2e, args.stories = True, args.stories or Path()
-    return max(test_core.test_one(args, Path(model_name(args))), test_nlu.run(args))
+    status = test_core.test_one(args, Path(model_name(args)))
+    return max(status, test_nlu.run(args, needs_examples=args.nlu is not None))

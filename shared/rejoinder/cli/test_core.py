@@ -7,12 +7,13 @@ from collections import defaultdict
 from pathlib import Path
 
 from rejoinder.cli.flags import MODELS, accept_unused, add_result_arguments, at_least, given_or_default
+from rejoinder.errors import ModelError
 from rejoinder.model.archive import SUFFIX
-from rejoinder.model.model import load_model
+from rejoinder.model.model import Model, load_model
 from rejoinder.project.stories import StoryData
 from rejoinder.project.story_reader import read_stories
 from rejoinder.settings import Settings
-from rejoinder.training.dialogue.evaluation import evaluate_stories
+from rejoinder.training.dialogue.evaluation import StoryEvaluation, evaluate_stories
 from rejoinder.training.dialogue.results import write_story_results
 
 logger = logging.getLogger(__name__)
@@ -45,7 +46,11 @@ def add_story_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.evaluate_model_directory:
-        return _compare(args, sorted(args.model[0].rglob(f"*{SUFFIX}")))
+        if not (archives := sorted(args.model[0].rglob(f"*{SUFFIX}"))):
+            raise ModelError(
+                f"There are no models to compare in '{args.model[0]}'. Name their folder with -m."
+            )
+        return _compare(args, archives)
     return test_one(args, args.model[0]) if len(args.model) == 1 else _compare(args, args.model)
 
 
@@ -56,13 +61,7 @@ def test_one(args: argparse.Namespace, archive: Path) -> int:
             "No stories were tested: %s.", "none were found" if model.policies else "it is an NLU model"
         )
         return 0
-    result = evaluate_stories(
-        model,
-        stories,
-        e2e=args.e2e,
-        max_stories=args.max_stories,
-        max_predictions=Settings.load().max_predictions,
-    )
+    result = _evaluate(args, model, stories)
     write_story_results(
         result,
         args.out,
@@ -83,15 +82,17 @@ def _compare(args: argparse.Namespace, archives: list[Path]) -> int:
     """Writes, for each model's name, how many stories it got right in each run."""
     stories, right = _stories(args), defaultdict(list)
     for archive in archives:
-        body = evaluate_stories(
-            load_model(archive), stories, e2e=args.e2e, max_stories=args.max_stories
-        ).as_json()
-        whole = body["report"]["conversation_accuracy"]
+        whole = _evaluate(args, load_model(archive), stories).as_json()["report"]["conversation_accuracy"]
         right[archive.name.removesuffix(SUFFIX)].append(whole["correct"])
         print(f"{archive}: {whole['correct']} of {whole['total']} stories right.")
     args.out.mkdir(parents=True, exist_ok=True)
     (args.out / "results.json").write_text(json.dumps(right, indent=2))
     return 0
+
+
+def _evaluate(args: argparse.Namespace, model: Model, stories: StoryData) -> StoryEvaluation:
+    limit = Settings.load().max_predictions
+    return evaluate_stories(model, stories, e2e=args.e2e, max_stories=args.max_stories, max_predictions=limit)
 
 
 def _stories(args: argparse.Namespace) -> StoryData:

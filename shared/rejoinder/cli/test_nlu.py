@@ -19,6 +19,7 @@ from rejoinder.jsontext import Json
 from rejoinder.model.model import load_model
 from rejoinder.nlu.interpreter import Interpreter
 from rejoinder.project.config_reader import read_config
+from rejoinder.project.loading import default_config_path
 from rejoinder.project.nlu_data import NluData
 from rejoinder.project.nlu_reader import read_nlu
 from rejoinder.project.splitting import split_nlu
@@ -52,17 +53,20 @@ def add_nlu_arguments(parser: argparse.ArgumentParser) -> None:
     accept_unused(parser, "-d", "--domain", takes_value=True)
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace, *, needs_examples: bool = True) -> int:
     path = given_or_default(args.nlu, "data")
     data = read_nlu([path] if path else [])
     if not data.examples:
-        raise ProjectError("No NLU examples were found to test on. Name them with --nlu.")
+        if needs_examples:
+            raise ProjectError("No NLU examples were found to test on. Name them with --nlu.")
+        logger.warning("No NLU data was tested: none was found.")
+        return 0
     logger.info("Testing on the %d NLU examples in '%s'.", len(data.examples), path)
     configs = [file for given in args.config or () for file in (sorted(given.glob("*.y*ml")) or [given])]
     if len(configs) > 1:
         return _compare(args, configs, data)
     if args.cross_validation:
-        config = given_or_default(configs[0] if configs else None, "config.yml")
+        config = given_or_default(configs[0]) if configs else default_config_path()
         result = cross_validate(data, read_config(config), args.folds)
     else:
         model = load_model(Path(model_name(args)), dialogue=False)

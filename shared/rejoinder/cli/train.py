@@ -6,10 +6,11 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from rejoinder.cli.data_validate import validate
 from rejoinder.cli.flags import MODELS, accept_unused, at_least, given_or_default
 from rejoinder.errors import ProjectError
 from rejoinder.project.checks import warn_about_project
-from rejoinder.project.loading import Project, default_domain_path, load_project
+from rejoinder.project.loading import Project, default_config_path, default_domain_path, load_project
 from rejoinder.training.archive import TrainingOptions, changed_parts, train_model
 
 logger = logging.getLogger(__name__)
@@ -58,13 +59,13 @@ def add_shared_arguments(parser: argparse.ArgumentParser, *, config_nargs: str |
 
 def run(args: argparse.Namespace) -> int:
     started = time.perf_counter()
-    if args.fail_on_validation_warnings and (status := _validate(args)):
+    if args.fail_on_validation_warnings and (
+        status := validate(args, args.validation_max_history, strict=True)
+    ):
         return status
     domain = args.domain or default_domain_path()
-    project, options = (
-        read_project(args.config, domain, args.data),
-        options_of(args, dialogue=domain is not None),
-    )
+    project = read_project(args.config, domain, args.data)
+    options = options_of(args, dialogue=domain is not None)
     if domain:
         warn_about_project(project)
     else:
@@ -72,21 +73,14 @@ def run(args: argparse.Namespace) -> int:
     if args.dry_run:
         changed = changed_parts(project, args.out, options)
         print(f"Changed since the last model: {', '.join(changed)}." if changed else "No training is needed.")
-        return _FORCED if args.force else _NEEDS_TRAINING * bool(changed)
+        return _FORCED if args.force else _NEEDS_TRAINING if changed else 0
     return train(project, args.out, options, started)
-
-
-def _validate(args: argparse.Namespace) -> int:
-    from rejoinder.cli import data_validate
-
-    asked = {"part": None, "fail_on_warnings": True, "max_history": args.validation_max_history}
-    return data_validate.run(argparse.Namespace(**vars(args), **asked))
 
 
 def read_project(config: Path | None, domain: Path | None, data: Sequence[Path] | None) -> Project:
     found = [given_or_default(path) for path in data or ()] or [given_or_default(None, "data")]
     paths = [path for path in found if path]
-    config = given_or_default(config, "config.yml")
+    config = given_or_default(config) or default_config_path()
     if not (paths or config or domain):
         raise ProjectError(
             "This folder has no config.yml, domain.yml or data. `rejoinder init` creates a project."

@@ -1,0 +1,82 @@
+"""How a command finds a deployed stack: `--stack`, or else `samconfig.toml`."""
+
+import argparse
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from rejoinder.errors import InputError, NotFoundError, ProjectError
+
+_SAM_CONFIG = Path("samconfig.toml")
+
+
+@dataclass(frozen=True, slots=True)
+class Stack:
+    name: str
+    outputs: dict[str, str]
+
+
+def add_stack_arguments(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
+    """`optional` is for a command that works without a stack unless one is named."""
+    parser.add_argument(
+        "--stack",
+        help="a deployed stack to use"
+        if optional
+        else "the stack's name (default: the one in samconfig.toml)",
+    )
+    parser.add_argument("--config-env", default="default", help="the section of samconfig.toml, such as prod")
+    parser.add_argument("--region", help="the AWS region (default: from samconfig.toml or your AWS settings)")
+    parser.add_argument("--profile", help="the AWS profile")
+
+
+def stack_name(args: argparse.Namespace) -> str:
+    """Also points this process's AWS clients at the stack's region and profile."""
+    configured = _sam_parameters(args.config_env)
+    for variable, key in (("AWS_DEFAULT_REGION", "region"), ("AWS_PROFILE", "profile")):
+        if value := getattr(args, key) or configured.get(key):
+            os.environ[variable] = value
+    if not (name := args.stack or configured.get("stack_name")):
+        raise InputError(
+            f"Name the stack with --stack, or run this beside a samconfig.toml that has [{args.config_env}]."
+        )
+    return str(name)
+
+
+def named_stack(args: argparse.Namespace) -> Stack | None:
+    return find_stack(args) if args.stack or args.config_env != "default" else None
+
+
+def find_stack(args: argparse.Namespace) -> Stack:
+    from botocore.exceptions import ClientError
+
+    from rejoinder.aws.clients import client, error_code, reaching
+
+    name = stack_name(args)
+    with reaching("CloudFormation"):
+        try:
+            (described,) = client("cloudformation").describe_stacks(StackName=name)["Stacks"]
+        except ClientError as error:
+            if error_code(error) == "ValidationError":
+                raise NotFoundError(
+                    f"There is no stack '{name}' in this account and region. Create it with: sam deploy"
+                ) from None
+            raise
+    outputs = {output["OutputKey"]: output["OutputValue"] for output in described.get("Outputs", [])}
+    if "Bucket" not in outputs:
+        raise NotFoundError(f"The stack '{name}' is not rejoinder's, or is still being created.")
+    return Stack(described["StackName"], outputs)
+
+
+def _sam_parameters(environment: str) -> dict[str, str]:
+    if not _SAM_CONFIG.is_file():
+        return {}
+    try:
+        section = tomllib.loads(_SAM_CONFIG.read_text("utf-8-sig")).get(environment, {})
+    except ValueError as error:
+        raise ProjectError(f"{_SAM_CONFIG} is not valid TOML: {error}") from error
+    return {
+        key: value
+        for command in ("global", "deploy")
+        for key, value in section.get(command, {}).get("parameters", {}).items()
+    }
