@@ -1,27 +1,95 @@
-"""The example as a new user meets it: made by `init`, then talked to."""
+"""The example as a new user meets it: made by `init`, used as the README says, then talked to."""
 
-import time
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
 
+import httpx2
 import pytest
 
-from tests.support.server import rejoinder, running
+from tests.support.delivery import until
+from tests.support.server import COMMAND, ROOT, Server, free_port, rejoinder
+
+# The Makefile's own recipes, with this environment in place of a new one.
+MAKE = ["make", "--file", ROOT / "Makefile", "--old-file", "install", f"BIN={Path(COMMAND).parent}"]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
+
+
+def readme_commands(program):
+    lines = (line for block in blocks("README.md", "sh") for line in block.splitlines())
+    return [words[1:] for line in lines if (words := shlex.split(line, comments=True))[0] == program]
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("init") / "shop"
-    rejoinder(folder.parent, "init", "--no-prompt", "--init-dir", "shop")
-    return folder
+def checkout(tmp_path_factory):
+    return tmp_path_factory.mktemp("checkout")
 
 
 @pytest.fixture(scope="module")
-def shop(project):
-    with running(project, "--enable-api") as server:
-        yield server
+def project(checkout):
+    rejoinder(checkout, "init", "--no-prompt", "--init-dir", "examples/bike_shop")
+    return checkout / "examples/bike_shop"
 
 
-def test_its_own_test_stories_pass(project):
-    rejoinder(project, "test", "--fail-on-prediction-errors", "--no-plot")
+@pytest.fixture(scope="module")
+def shop(checkout, project):
+    """Started by the README's first command."""
+    port = free_port()
+    words = [*MAKE, f"PORT={port}", *readme_commands("make")[0]]
+    with (
+        subprocess.Popen(words, cwd=checkout, process_group=0) as make,
+        Server(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False) as server,
+    ):
+
+        def is_up():
+            assert make.poll() is None
+            with suppress(httpx2.TransportError):
+                return server.get("/version").is_success
+
+        try:
+            until(is_up, 120)
+            yield server
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(make.pid, signal.SIGTERM)
+
+
+def test_the_readmes_link_and_curl_get_an_answer(shop):
+    [link] = re.findall(r"<http://127.0.0.1:5005(.*)>", (ROOT / "README.md").read_text())
+    assert shop.get(link).headers["content-type"].startswith("text/html")
+    [words] = readme_commands("curl")
+    words = [word.replace(":5005", f":{shop.base_url.port}") for word in words]
+    [reply] = json.loads(subprocess.check_output(["curl", "--silent", "--noproxy", "*", *words]))
+    assert reply["text"] == "What kind of bike is it?"
+
+
+def test_the_readmes_other_commands_work_in_a_new_project(checkout, project):
+    """`make run` has `rejoinder run` in it, and .ci/deploy-check runs the `sam` commands."""
+    output = {
+        words[0]: rejoinder(project, *words, input="hello\n").stdout
+        for words in readme_commands("rejoinder")
+        if words != ["run"]
+    }
+    assert re.search(r"Stories: (\d+) of \1 right", output["test"])
+    assert "Freewheel bike shop" in output["shell"]
+    assert (project / "template.yaml").exists()
+    assert b"pytest" in subprocess.check_output(
+        [*MAKE, "--dry-run", *readme_commands("make")[1]], cwd=checkout
+    )
+
+
+def test_the_python_pages_examples_run(project):
+    code = "\n".join(blocks("docs/python.md", "python"))
+    subprocess.run([sys.executable, "-c", code], cwd=project, check=True)
 
 
 def test_a_booking_survives_a_question_and_a_change_of_day(shop):
@@ -54,5 +122,4 @@ def test_buttons_alone_complete_the_form(shop):
 
 def test_a_reminder_arrives(shop):
     assert shop.say("cy", "remind me in 3 seconds")[0].startswith("I'll remind you")
-    while not any("your reminder" in (event.get("text") or "") for event in shop.tracker("cy")["events"]):
-        time.sleep(0.1)
+    until(lambda: any("your reminder" in (event.get("text") or "") for event in shop.tracker("cy")["events"]))
