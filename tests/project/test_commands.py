@@ -68,6 +68,33 @@ def test_contradicting_rules_fail_validation(write, command):
     assert (status, "data/rules.yml:" in printed) == (1, True)
 
 
+@pytest.mark.parametrize(
+    ("policies", "section", "status"),
+    [
+        ("[]", "stories:\n- story", 1),
+        ("[name: MemoizationPolicy, name: RulePolicy]", "stories:\n- story", 0),
+        ("[name: MemoizationPolicy, name: RulePolicy]", "rules:\n- rule", 1),
+    ],
+)
+def test_an_undeclared_response_fails_validation_when_it_stops_training(
+    write, command, policies, section, status
+):
+    more = f"{section}: two\n  steps: [intent: nlu_fallback, action: utter_what]"
+    write(SOUND | {"config.yml": f"policies: {policies}", "data/more.yml": more})
+
+    validated, printed = command("data validate")
+
+    assert validated == command("train core")[0] == status
+    assert printed.count("'utter_what' is not in the domain") == 1
+
+
+def test_validation_walks_the_stories_once(write, command, caplog):
+    other_way = WITH_STORY.format("or: [intent: hi, intent: nlu_fallback], action: action_restart")
+    write(SOUND | {"data/stories.yml": SOUND["data/stories.yml"] + other_way})
+    assert "Stories conflict" in command("data validate")[1]
+    assert caplog.text.count("paths through the stories") == 1
+
+
 def test_validating_stories_looks_only_for_contradictions(write, command):
     write(SOUND | {"domain.yml": SOUND["domain.yml"] + "  utter_idle: [text: Zz]"})
     assert command("data validate stories --fail-on-warnings --max-history 3")[0] == 0

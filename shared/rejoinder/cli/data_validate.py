@@ -6,14 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from rejoinder.cli.flags import at_least
 from rejoinder.errors import ProjectError
-from rejoinder.project.checks import Finding, Severity, check_project
+from rejoinder.project.checks import Finding, Severity, check_project, distinct
 from rejoinder.project.files import find_files
-from rejoinder.project.loading import Project, default_config_path, load_project, required_domain_path
+from rejoinder.project.loading import default_config_path, load_project, required_domain_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +35,8 @@ def validate(
     args: argparse.Namespace, max_history: int | None, *, strict: bool, stories_only: bool = False
 ) -> int:
     """Prints the findings on the project that `--config`, `--domain` and `--data` name."""
+    from rejoinder.training.dialogue.conflicts import check_dialogue
+
     data = args.data or [path for path in [Path("data")] if path.exists()]
     with _reading_warnings() as findings:
         project = load_project(
@@ -47,23 +48,13 @@ def validate(
                 "The domain is empty. Give it intents and responses, or name another with --domain."
             )
         findings += check_project(project, _names_in_actions())
-    findings += _conflicts(project, max_history)
+    findings = distinct([*findings, *check_dialogue(project, max_history)])
     for finding in sorted(findings, key=lambda finding: finding.severity):
         print(f"{finding.severity.name.lower()}: {finding}")
     counts = Counter(finding.severity for finding in findings)
     errors, warnings = counts[Severity.ERROR], counts[Severity.WARNING]
     print(f"Errors: {errors}. Warnings: {warnings}. Advice: {counts[Severity.ADVICE]}.")
     return int(bool(errors or (strict and warnings)))
-
-
-def _conflicts(project: Project, max_history: int | None) -> list[Finding]:
-    from rejoinder.training.dialogue.conflicts import find_conflicts
-
-    conflicts = find_conflicts(project, max_history)
-    # Stories that disagree still train. Rules that do are errors, since they stop training.
-    without_rules = replace(project, stories=replace(project.stories, rules=()))
-    harmless = set(find_conflicts(without_rules, max_history) if conflicts else ())
-    return [Finding(Severity.WARNING if it in harmless else Severity.ERROR, it) for it in conflicts]
 
 
 def _names_in_actions() -> set[str]:

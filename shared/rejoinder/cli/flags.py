@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,7 @@ def given_or_default(given: Path | None, default: str | None = None) -> Path | N
     return given
 
 
-def at_least(minimum: int) -> Any:
+def at_least(minimum: int) -> Callable[[str], int]:
     def whole_number(text: str) -> int:
         if (number := int(text)) < minimum:
             raise argparse.ArgumentTypeError(f"must be at least {minimum}")

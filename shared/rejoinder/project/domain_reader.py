@@ -34,10 +34,6 @@ _SETTINGS = (
 )
 
 
-def read_domain(path: Path) -> Domain:
-    return domain_from_parts([read_domain_part(path)])
-
-
 def domain_from_yaml(text: str) -> Domain:
     with _as_domain_fault():
         return domain_from_parts([domain_part(parse_document(text))])
