@@ -63,8 +63,9 @@ def serve(trained, variables, tmp_path, monkeypatch):
             LocalModels([]),
         )
         load_first_model(models, options)
-        parts = running.enter_context(Parts(options, models))
+        parts = Parts(options, models)
         server = uvicorn.Server(uvicorn.Config(server_app(parts), log_config=None, lifespan="off"))
+        running.enter_context(parts)
         listener = running.enter_context(socket.create_server(("127.0.0.1", 0)))
         client = Client(f"http://127.0.0.1:{listener.getsockname()[1]}")
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)

@@ -36,6 +36,14 @@ _values = st.recursive(
 )
 
 
+def test_a_holder_may_change_its_notes_in_place(log):
+    append(log, "ada", numbered(0, 1), notes={"waiting": [1]})
+    with log.hold("ada", wait=0) as hold:
+        hold.head.notes["waiting"].clear()
+        hold.append(Commit(numbered(1, 2), hold.head.notes))
+    assert (log.head("ada").position, log.head("ada").notes) == (2, {"waiting": []})
+
+
 def test_an_unknown_conversation_is_empty_and_holding_it_creates_nothing(log):
     with log.hold("ada", wait=0) as hold:
         assert (hold.head, hold.snapshot(), hold.receipt("1")) == (Head(), None, None)

@@ -1,6 +1,5 @@
 """Trained assistants as participants. Each has a tracker of its own in every room."""
 
-import hashlib
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -10,19 +9,18 @@ from typing import TYPE_CHECKING
 from rejoinder.errors import NotFoundError
 from rejoinder.jsontext import Json, dumps
 from rejoinder.rooms.config import BotSpec
-from rejoinder.rooms.messages import MAX_LOCAL_ID_LENGTH, ChatMessage
+from rejoinder.rooms.messages import ChatMessage
 from rejoinder.rooms.replies import draft_of_reply
-from rejoinder.rooms.room import BOT, OWNER, RESERVED_ID, Room, tracker_id
+from rejoinder.rooms.room import OWNER, RESERVED_ID, Room, digest, tracker_id
 from rejoinder.rooms.rooms import Rooms
-from rejoinder.runtime.ports import ConversationLog, Inbound, Job, Outlet, Route
+from rejoinder.runtime.ports import ConversationLog, Inbound, Job, Outlet, Outlets, Route
 
 if TYPE_CHECKING:
     from rejoinder.model.model import Model
     from rejoinder.runtime.assistant import Assistant
-    from rejoinder.runtime.ports import Outlets
 
 ROOM_CHANNEL = "room"
-AssistantFactory = Callable[[BotSpec, "Outlets"], "Assistant"]
+AssistantFactory = Callable[[BotSpec, Outlets], "Assistant"]
 
 
 class Assistants:
@@ -55,7 +53,7 @@ class Assistants:
             text,
             Route(channel),
             OWNER,
-            f"{original['id']}:{hashlib.sha256(dumps(text).encode()).hexdigest()[:8]}",
+            f"{original['id']}:{digest(dumps(text))[:8]}",
             metadata,
             private.get("input_channel"),
         )
@@ -107,12 +105,10 @@ class _IntoRoom:
     def send(self, conversation_id: str, route: Route, part: Json, key: str) -> None:
         if (place := RESERVED_ID.fullmatch(conversation_id)) is None:
             raise NotFoundError("This tracker belongs to no room.")
-        local_id = hashlib.sha256(key.encode()).hexdigest()[:MAX_LOCAL_ID_LENGTH]
         reply, reason = _without_handover(part)
         with self.rooms.writing(place["room"]) as writer:
-            bot = next(one for one in writer.room.participants if (one.type, one.name) == (BOT, place["bot"]))
             if reply:
-                writer.post(bot, draft_of_reply(reply, local_id))
+                writer.post(writer.room.bot_named(place["bot"]), draft_of_reply(reply, digest(key)))
             if reason:
                 writer.ask_for_person(reason if isinstance(reason, str) else "")
 

@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 from rejoinder.errors import Source
 from rejoinder.project.endpoints import Endpoint, endpoint_from_dict
 from rejoinder.project.nodes import Node, suggestion
-from rejoinder.project.own_code import OwnCodeError, import_own
+from rejoinder.project.own_code import OwnCodeError, import_own, make_importable
 from rejoinder.project.variables import expand_variables
 from rejoinder.project.yaml_io import read_document
 from rejoinder.rooms import bots, managers
@@ -105,8 +104,7 @@ def read_rooms(path: Path = FILE) -> RoomsConfig:
     document.allow_only(("bots", "manager", "channels", "limits", *_FLAGS, *_NUMBERS), "the rooms file")
     if "bots" not in document:
         raise document.fault("This file needs 'bots'. Delete it if the project has no rooms.")
-    if (folder := str(path.parent.resolve())) not in sys.path:
-        sys.path.append(folder)
+    make_importable(path.parent)
     specs = {name: _bot(name, node, path.parent) for name, node in document["bots"].mapping("'bots'").items()}
     if len(specs) >= MAX_PARTICIPANTS:
         raise document["bots"].fault(f"There may be at most {MAX_PARTICIPANTS - 1} bots.")
@@ -126,8 +124,8 @@ def read_rooms(path: Path = FILE) -> RoomsConfig:
 def stored_models(path: Path = FILE) -> dict[str, Path]:
     """The archives that a stack must hold, by name. Imports no bot and needs no variable."""
     entries = read_document(path)["bots"].mapping("'bots'").values()
-    specs = [_assistant("", entry, path.parent) for entry in entries if "model" in entry]
-    return {spec.stored_as: spec.model_path for spec in specs if spec.model_path}
+    models = (_model(entry, path.parent) for entry in entries if "model" in entry)
+    return {stored_as: model_path for stored_as, model_path in models if model_path}
 
 
 def _bot(name: str, node: Node, folder: Path) -> BotSpec:
@@ -153,9 +151,8 @@ def _bot(name: str, node: Node, folder: Path) -> BotSpec:
 
 
 def _assistant(name: str, node: Node, folder: Path) -> BotSpec:
-    model, actions = node["model"].name("'model'"), node["action_endpoint"]
-    endpoint = None
-    if actions.mapping("'action_endpoint'") and name:
+    actions, endpoint = node["action_endpoint"], None
+    if actions.mapping("'action_endpoint'"):
         if "url" not in actions:
             # The SDK registers every action in the process, so two packages' names would clash.
             raise actions.fault(
@@ -163,20 +160,23 @@ def _assistant(name: str, node: Node, folder: Path) -> BotSpec:
             )
         _url(actions["url"])
         endpoint = endpoint_from_dict(actions.plain())
-    path = None if model == LIVE else folder / model
-    stem = name_in_stack(node["stored_as"].text("'stored_as'") or Path(model).name)
+    stored_as, path = _model(node, folder)
     return BotSpec(
         name,
         AssistantBot,
         model_path=path,
-        stored_as=stem,
+        stored_as=stored_as,
         action_endpoint=endpoint,
         source=node["model"].source,
     )
 
 
-def name_in_stack(file_name: str) -> str:
-    return re.sub(r"[^\w.-]", "-", file_name.removesuffix(".tar.gz"), flags=re.ASCII) + ".tar.gz"
+def _model(node: Node, folder: Path) -> tuple[str, Path | None]:
+    """Its name on a stack, and its path unless it is the live one."""
+    model = node["model"].name("'model'")
+    stem = (node["stored_as"].text("'stored_as'") or Path(model).name).removesuffix(".tar.gz")
+    stored_as = re.sub(r"[^\w.-]", "-", stem, flags=re.ASCII) + ".tar.gz"
+    return stored_as, None if model == LIVE else folder / model
 
 
 def _url(node: Node) -> str:

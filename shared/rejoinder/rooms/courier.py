@@ -7,11 +7,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
 
 from rejoinder import jsontext
-from rejoinder.errors import (
-    NotFoundError,
-    TooLargeError,
-    UnavailableError,
-)
+from rejoinder.errors import NotFoundError, TooLargeError, UnavailableError
 from rejoinder.jsontext import Json
 from rejoinder.rooms.assistants import Assistants
 from rejoinder.rooms.presence import drop_socket
@@ -96,7 +92,7 @@ class Courier:
 
     def is_in_form(self, room: Room, name: str) -> bool:
         # A person may write again before the assistant has dealt with the message that starts its form.
-        self.serve(room.id, next(one.id for one in room.participants if (one.type, one.name) == (BOT, name)))
+        self.serve(room.id, room.bot_named(name).id)
         return self.assistants.is_in_form(room.id, name)
 
     def _line(self, room_id: str, participant_id: str) -> AbstractContextManager[Hold]:

@@ -1,6 +1,5 @@
 """A channel's user as the human of a room."""
 
-import hashlib
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -9,15 +8,15 @@ from typing import cast
 from rejoinder.errors import ForbiddenError
 from rejoinder.jsontext import Json, dumps
 from rejoinder.rooms.courier import Courier
-from rejoinder.rooms.messages import MAX_LOCAL_ID_LENGTH, Draft, position_in
+from rejoinder.rooms.messages import Draft, position_in
 from rejoinder.rooms.replies import reply_of_message, with_choice
 from rejoinder.rooms.room import (
-    BOT,
     HUMAN,
     MAX_NAME_LENGTH,
     RESERVED_ID,
     Person,
     Room,
+    digest,
     log_id,
     room_id_of_sender,
 )
@@ -38,8 +37,7 @@ class People:
 
     def hosts(self, conversation_id: str, channel: str) -> bool:
         """True for a room's own ids too, so that they are refused here."""
-        # A streamed REST request has the route `queue`.
-        is_routed = ("rest" if channel == "queue" else channel) in self._rooms.config.channels
+        is_routed = _configured_as(channel) in self._rooms.config.channels
         return is_routed or RESERVED_ID.fullmatch(conversation_id) is not None
 
     def run_job(self, job: Job) -> None:
@@ -85,12 +83,12 @@ class People:
         if RESERVED_ID.fullmatch(inbound.conversation_id):
             raise _refusal()
         fresh = self._new_room(inbound)
-        if inbound.owner is not None and (room := self._rooms.find(fresh.id)) and _owner(room) is None:
+        if inbound.owner is not None and _is_unowned(self._rooms.find(fresh.id)):
             # Someone used this id on an open route first. Its owner must not inherit that, or be shut out.
-            self._erase(log_id(room.id))
-        key = inbound.input_id and hashlib.sha256(dumps(inbound.input_id).encode()).hexdigest()
+            self._erase(log_id(fresh.id))
+        local_id = inbound.input_id and digest(dumps(inbound.input_id))
         private = {"metadata": inbound.metadata, "input_channel": inbound.input_channel}
-        draft = Draft(inbound.text, local_id=key and key[:MAX_LOCAL_ID_LENGTH], private=private)
+        draft = Draft(inbound.text, local_id=local_id, private=private)
         with self._rooms.writing(fresh.id, begun_as=fresh) as writer:
             room, transcript = writer.room, self._rooms.transcript(fresh.id)
             if room.person is None or room.person.owner != inbound.owner:
@@ -104,7 +102,7 @@ class People:
         name, channel = inbound.conversation_id[:MAX_NAME_LENGTH], inbound.route.channel
         room = self._rooms.new_room(name, room_id_of_sender(inbound.conversation_id))
         room.person = self._person(room.add(name, HUMAN).id, inbound)
-        self._rooms.seat_bots(room, self._rooms.config.channels["rest" if channel == "queue" else channel])
+        self._rooms.seat_bots(room, self._rooms.config.channels[_configured_as(channel)])
         return room
 
     def _person(self, participant_id: str, inbound: Inbound) -> Person:
@@ -124,10 +122,8 @@ class People:
         specs, deadline = self._rooms.config.bots, min(deadline, time.monotonic() + _LONGEST_POLL_SECONDS)
         external = {name for name, spec in specs.items() if spec.is_external}
         while external and time.monotonic() < deadline and not self._replies_after(room, position):
-            bots = (one for one in self._rooms.get(room.id).participants if one.type == BOT)
-            if not any(
-                one.name in external and one.last_due >= position and not one.has_left for one in bots
-            ):
+            asked = (one for one in self._rooms.get(room.id).bots if one.last_due >= position)
+            if not any(one.name in external and not one.has_left for one in asked):
                 return
             time.sleep(_POLL_SECONDS)
             self._courier.settle(room.id, deadline)
@@ -149,8 +145,13 @@ class _Offers:
         ]
 
 
-def _owner(room: Room) -> str | None:
-    return room.person.owner if room.person else None
+def _configured_as(channel: str) -> str:
+    # A streamed REST request has the route `queue`.
+    return "rest" if channel == "queue" else channel
+
+
+def _is_unowned(room: Room | None) -> bool:
+    return room is not None and (room.person is None or room.person.owner is None)
 
 
 def _refusal() -> ForbiddenError:

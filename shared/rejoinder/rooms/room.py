@@ -55,7 +55,7 @@ class Participant:
 
     def new_secret(self) -> str:
         secret = secrets.token_hex(16)
-        self.secret_hashes = [*self.secret_hashes, _hash(secret)][-_SECRETS_KEPT:]
+        self.secret_hashes = [*self.secret_hashes, digest(secret)][-_SECRETS_KEPT:]
         return secret
 
     def public(self) -> Json:
@@ -107,9 +107,16 @@ class Room:
     def find(self, participant_id: object) -> Participant | None:
         return next((one for one in self.participants if one.id == participant_id), None)
 
+    @property
+    def bots(self) -> list[Participant]:
+        return [one for one in self.participants if one.type == BOT]
+
+    def bot_named(self, name: str) -> Participant:
+        return next(one for one in self.bots if one.name == name)
+
     def holder_of(self, given: Iterable[str]) -> Participant | None:
         """The participant that one of these secrets belongs to."""
-        for candidate in map(_hash, given):
+        for candidate in map(digest, given):
             for one in self.participants:
                 if any(hmac.compare_digest(candidate, known) for known in one.secret_hashes):
                     return one
@@ -172,8 +179,8 @@ def line_id(room_id: str, participant_id: str) -> str:
 
 
 def room_id_of_sender(conversation_id: str) -> str:
-    return str(uuid.uuid5(_PERSON_ROOMS, _hash(conversation_id)))
+    return str(uuid.uuid5(_PERSON_ROOMS, digest(conversation_id)))
 
 
-def _hash(text: str) -> str:
+def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]

@@ -1,4 +1,4 @@
-"""The rooms in one store: beginning, changing, listing and erasing them."""
+"""The rooms in one store: finding, beginning and changing them."""
 
 import time
 import uuid
@@ -89,7 +89,6 @@ class Rooms:
         if writer.room.is_listed:
             self.listed.add(writer.room.id)
         writer.announce(SystemEvent.CREATED)
-        for bot in writer.room.participants:
-            if bot.type == BOT:
-                writer.announce(SystemEvent.JOINED, bot)
+        for bot in writer.room.bots:
+            writer.announce(SystemEvent.JOINED, bot)
         writer.tell_state(list_changed=True)

@@ -60,6 +60,8 @@ class RoomWriter:
         if sender is None:
             raise InputError("'on_behalf_of' must be the id of one of this room's participants.")
         self._count_hop(author)
+        if author.type == HUMAN:
+            self._resume_bots()
         if draft.local_id:
             self._receipt = Receipt(key, {"position": self.position})
         event = self._add_message(author, sender, draft, self._first_approval(author, command))
@@ -128,7 +130,7 @@ class RoomWriter:
 
     def _count_hop(self, author: Participant) -> None:
         room, now = self.room, time.time()
-        bots, silence = [one for one in room.participants if one.type == BOT], now - room.spoken_at
+        bots, silence = room.bots, now - room.spoken_at
         if author.type == HUMAN and (silence < 1 or any(one.is_owed and not one.has_left for one in bots)):
             # Earlier messages may still await their redirections, answers and approvals.
             room.hops = min(room.hops, 0) - 3 * len(bots)
@@ -139,12 +141,14 @@ class RoomWriter:
             room.hops += 1
             if room.hops == self._config.max_hops + 1:
                 logger.warning("Bots keep answering each other, so none is told more until a person writes.")
-            return
-        for one in room.participants:
+
+    def _resume_bots(self) -> None:
+        """A person wrote: bots that had left may be called again, and a wait for an operator may end."""
+        for one in self.room.bots:
             if not one.called_at:
                 one.calls = 0
-        handover = room.handover
-        if handover and not handover.operator_id and now - handover.since > self._config.handover_wait:
+        asked = self.room.handover
+        if asked and not asked.operator_id and time.time() - asked.since > self._config.handover_wait:
             self.end_handover("unanswered")
 
     def _add_message(
@@ -196,8 +200,8 @@ class RoomWriter:
 
     def _approve(self, event: Json) -> None:
         position = position_in(event["message"]["id"])
-        if position in self.room.unapproved:
-            self.room.unapproved.remove(position)
+        if position is not None and position in self.room.unapproved:
+            self.room.unapproved = [other for other in self.room.unapproved if other != position]
             manager = self._followers([self.room.participant(self.room.manager_id or "")])
             sender = self.room.find(event["message"]["sender_id"])
             self._add(APPROVAL, self._people(but=sender) + self._bots(manager), of=position)

@@ -70,7 +70,9 @@ class RedisLease(Lease):
             if last_write == write.token.encode():
                 return True
             events = events_in(pipeline.get(self._tracker_key))
-            if not self._is_held(pipeline) or head_of(record, timestamps_of(events)) != self.head:
+            found = head_of(record, timestamps_of(events))
+            has_moved = (found.position, found.revision) != (self.head.position, self.head.revision)
+            if has_moved or not self._is_held(pipeline):
                 return False
             pipeline.multi()
             self._queue(pipeline, write, [*([] if write.replaces else events), *write.commit.events])
