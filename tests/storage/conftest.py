@@ -60,5 +60,10 @@ def travel(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def model(tmp_path_factory):
-    return load_model(train_model(project_from_yaml(BOT.read_text()), tmp_path_factory.mktemp("models")))
+def archive(tmp_path_factory):
+    return train_model(project_from_yaml(BOT.read_text()), tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(scope="session")
+def model(archive):
+    return load_model(archive)

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from rejoinder import Agent
 from rejoinder.compat import stores
 from rejoinder.compat.stores import plain
 from rejoinder.conversation import events as ev
@@ -148,6 +149,15 @@ def test_a_plain_store_can_be_made_awaitable():
         == Calls(store).retrieve_full_tracker("ada")
     )
     assert (inner.domain, stores.check_if_tracker_store_async(inner)) == (DOMAIN, False)
+
+
+def test_an_agent_keeps_its_conversations_in_a_given_store(family, archive, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    store = family.InMemoryTrackerStore(None, Broker())
+    for text, reply in (("picnic", "Your name?"), ("Ada", "To eat?")):
+        replies = asyncio.run(Agent.load(archive, tracker_store=store).handle_text(text, sender_id="ada"))
+        assert replies == [{"recipient_id": "ada", "text": reply}]
+    assert len(store.event_broker) == len(Calls(store).retrieve_full_tracker("ada").events) > 9
 
 
 def test_fail_safe_hides_an_outage_but_not_a_conflict(family):

@@ -65,7 +65,7 @@ class StoreBase:
         tracker.extend(dialogue.events)
         return tracker
 
-    def as_log(self, options: LogOptions) -> Log:
+    def as_log(self, options: LogOptions | None = None) -> Log:
         """The store as the server uses it: through its own `retrieve`, `save` and `keys`."""
         from rejoinder.compat.stores.serving import StoreLog
 

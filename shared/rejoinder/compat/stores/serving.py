@@ -4,12 +4,9 @@ Such a store can only save and retrieve trackers. Leases, receipts and the outbo
 so they hold among the processes of one machine, and are written just after the events rather than with them.
 """
 
-import asyncio
-import threading
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from inspect import isawaitable
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +18,7 @@ from rejoinder.runtime.ports import Head
 from rejoinder.storage.encoding import new_token
 from rejoinder.storage.lease import Claim, Lease, Write
 from rejoinder.storage.log import LogOptions
+from rejoinder.storage.own_loop import OwnLoop
 from rejoinder.storage.record import head_of, record_of
 from rejoinder.storage.sql.log import SqlLog
 from rejoinder.storage.sql.sqlite import SqliteDatabase
@@ -30,13 +28,10 @@ _BESIDE = Path(".rejoinder/beside_tracker_store.db")
 
 
 class StoreLog(WrappingLog):
-    def __init__(self, store: Any, options: LogOptions) -> None:
+    def __init__(self, store: Any, options: LogOptions | None) -> None:
         super().__init__(SqlLog(SqliteDatabase(_BESIDE), options))
         self.store = store
-        # Stores written for Rasa are called from one thread and one event loop, and their clients rely on it.
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, name="tracker store", daemon=True)
-        self._thread.start()
+        self._loop = OwnLoop("Tracker store")
 
     def head(self, conversation_id: str) -> Head:
         return head_of(self.inner.head(conversation_id).notes.get("record"), self.timestamps(conversation_id))
@@ -48,8 +43,6 @@ class StoreLog(WrappingLog):
         return iter(list(self.call("keys")))
 
     def close(self) -> None:
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
         self._loop.close()
         super().close()
 
@@ -57,12 +50,8 @@ class StoreLog(WrappingLog):
         return [event.timestamp for event in self._events(conversation_id)]
 
     def call(self, method: str, *arguments: Any) -> Any:
-        async def on_loop() -> Any:
-            result = getattr(self.store, method)(*arguments)
-            return await result if isawaitable(result) else result
-
         try:
-            return asyncio.run_coroutine_threadsafe(on_loop(), self._loop).result()
+            return self._loop.call(getattr(self.store, method), *arguments)
         except RejoinderError:
             raise
         except Exception as error:
