@@ -27,10 +27,10 @@ def test_the_default_store_lasts_and_imports_no_driver():
 import sys
 from rejoinder.runtime.ports import Commit
 from rejoinder.storage.opening import open_log
-import rejoinder.compat.stores
+import rejoinder.compat.stores, rejoinder.storage.delivery.brokers.configure
 with open_log(None).hold("ada", wait=0) as hold:
     hold.append(Commit([{"event": "pause"}]))
-assert not {"sqlalchemy", "boto3", "redis", "pymongo"} & sys.modules.keys()
+assert not {"sqlalchemy", "boto3", "redis", "pymongo", "pydantic"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", program], check=True)
     assert open_entry({"type": "sql", "db": ".rejoinder/conversations.db"}).read("ada") == [

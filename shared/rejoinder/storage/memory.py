@@ -8,7 +8,3 @@ from rejoinder.storage.sql.sqlite import MEMORY, SqliteDatabase
 class MemoryLog(SqlLog):
     def __init__(self, options: LogOptions | None = None) -> None:
         super().__init__(SqliteDatabase(MEMORY), options)
-
-
-def open_memory(options: LogOptions) -> MemoryLog:
-    return MemoryLog(options)

@@ -1,25 +1,20 @@
 """From the `tracker_store` entry of `endpoints.yml` to a log. Only the chosen driver is imported."""
 
 import inspect
-import logging
 import pkgutil
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
-
-from pydantic import ConfigDict, Field, ValidationError, validate_call
+from typing import Any, TypeVar
 
 from rejoinder.errors import InputError, MissingExtraError, ProjectError
 from rejoinder.jsontext import Json
 from rejoinder.project.endpoints import Endpoint
-from rejoinder.project.nodes import located
 from rejoinder.project.own_code import OwnCodeError, import_own
+from rejoinder.storage.arguments import call_with
 from rejoinder.storage.log import LEASE_SECONDS, Log, LogOptions
 from rejoinder.storage.sql.log import SqlLog
 from rejoinder.storage.sql.sqlite import SqliteDatabase
-
-logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -28,8 +23,8 @@ DAY = 24 * 3600
 
 # Each takes `options` and the entry's keys, with `url` as `host`.
 _OPENERS = {
-    "memory": "rejoinder.storage.memory:open_memory",
-    "in_memory": "rejoinder.storage.memory:open_memory",
+    "memory": "rejoinder.storage.memory:MemoryLog",
+    "in_memory": "rejoinder.storage.memory:MemoryLog",
     "sql": "rejoinder.storage.sql.connecting:open_sql",
     "redis": "rejoinder.storage.redis.connecting:open_redis",
     "mongod": "rejoinder.storage.mongo.connecting:open_mongo",
@@ -37,7 +32,7 @@ _OPENERS = {
 }
 _EXTRAS = {"redis": "redis", "pymongo": "mongodb", "bson": "mongodb"}
 _OWN_KEYS = ("lease_seconds", "retention_days", "fail_safe")
-_Positive = Annotated[float, Field(gt=0, le=1e6)]
+_CHOICES = "Use sql, redis, mongod, dynamo, memory, or the path of a class of your own."
 
 
 def open_log(
@@ -70,23 +65,7 @@ def store_keys(endpoint: Endpoint) -> Json:
 
 
 def call_with_keys(function: Callable[..., T], endpoint: Endpoint, keys: Json, *arguments: Any) -> T:
-    """Gives each key the type that `function` declares for it, since variables arrive as text."""
-    known = list(inspect.signature(function).parameters)[len(arguments) :]
-    for key in sorted(keys.keys() - known):
-        name = "url" if key == "host" else key
-        logger.warning(located(endpoint.source, f"'{name}' of 'tracker_store' is not used."))
-    config = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
-    try:
-        return validate_call(config=config)(function)(
-            *arguments, **{key: keys[key] for key in known if keys.get(key) not in (None, "")}
-        )
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise ProjectError(
-            f"'{fault['loc'][0]}' of 'tracker_store': {fault['msg']}.", endpoint.source
-        ) from None
-    except InputError as error:
-        raise ProjectError(str(error), endpoint.source) from error
+    return call_with(function, keys, "tracker_store", endpoint.source, *arguments)
 
 
 def users_store(endpoint: Endpoint, domain: Any, event_broker: Any = None) -> Any:
@@ -110,12 +89,12 @@ def users_store(endpoint: Endpoint, domain: Any, event_broker: Any = None) -> An
     return store_class(**keys)
 
 
-_CHOICES = "Use sql, redis, mongod, dynamo, memory, or the path of a class of your own."
-
-
 def _own_options(
-    lease_seconds: _Positive = LEASE_SECONDS, retention_days: _Positive | None = None, fail_safe: bool = False
+    lease_seconds: float = LEASE_SECONDS, retention_days: float | None = None, fail_safe: bool = False
 ) -> tuple[LogOptions, bool]:
+    for key, number in (("lease_seconds", lease_seconds), ("retention_days", retention_days)):
+        if number is not None and not 0 < number <= 10**6:
+            raise InputError(f"'{key}' must be greater than 0, and at most a million.")
     retention = retention_days * DAY if retention_days else None
     return LogOptions(lease_seconds=lease_seconds, retention_seconds=retention), fail_safe
 

@@ -1,20 +1,13 @@
 """The broker that `event_broker` in `endpoints.yml` describes."""
 
-import inspect
-import logging
 import pkgutil
-from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
-
-from rejoinder.errors import InputError, MissingExtraError, ProjectError
-from rejoinder.jsontext import Json
+from rejoinder.errors import MissingExtraError, ProjectError
 from rejoinder.project.endpoints import Endpoint
-from rejoinder.project.nodes import located, suggestion
+from rejoinder.project.nodes import suggestion
 from rejoinder.project.own_code import OwnCodeError, import_own
+from rejoinder.storage.arguments import call_with
 from rejoinder.storage.delivery.messages import Broker
-
-logger = logging.getLogger(__name__)
 
 _CLASSES = {
     "eventbridge": "eventbridge:EventBridgeBroker",
@@ -47,38 +40,15 @@ def broker_from_endpoint(endpoint: Endpoint | None) -> Broker | None:
             f"Use {', '.join(_CLASSES)}, or the path of your own class.",
             endpoint.source,
         )
+    keys = {key: value for key, value in endpoint.options.items() if key not in _NEEDLESS}
+    keys |= {"url": endpoint.url} if endpoint.url else {}
     try:
-        broker_class = pkgutil.resolve_name(f"{__package__}.{path}")
-        broker: Broker = broker_class(**_arguments(broker_class, endpoint))
+        broker_class: type[Broker] = pkgutil.resolve_name(f"{__package__}.{path}")
+        return call_with(broker_class, keys, "event_broker", endpoint.source)
     except ModuleNotFoundError as error:
         if error.name in _EXTRAS:
             raise MissingExtraError(f"The '{name}' event broker", _EXTRAS[error.name]) from error
         raise ProjectError(f"The event broker needs the package '{error.name}'.", endpoint.source) from error
-    except InputError as error:
-        raise ProjectError(f"In 'event_broker': {error}", endpoint.source) from error
-    return broker
-
-
-def _arguments(broker_class: Any, endpoint: Endpoint) -> Json:
-    """The constructor's signature is the schema. A value from a variable arrives as text."""
-    given = {
-        key: value for key, value in {**endpoint.options, "url": endpoint.url}.items() if value is not None
-    }
-    parameters = inspect.signature(broker_class).parameters
-    for key in sorted(given.keys() - parameters.keys() - _NEEDLESS):
-        note = f"'{key}' is not a setting of this event broker.{suggestion(key, list(parameters))}"
-        logger.warning(located(endpoint.source, note))
-    arguments = {}
-    for key, parameter in parameters.items():
-        if key in given:
-            adapter = TypeAdapter(parameter.annotation, config=ConfigDict(coerce_numbers_to_str=True))
-            try:
-                arguments[key] = adapter.validate_python(given[key])
-            except ValidationError as error:
-                raise InputError(f"'{key}' is wrong. {error.errors()[0]['msg']}.") from None
-        elif parameter.default is parameter.empty:
-            raise InputError(f"'{key}' is missing.")
-    return arguments
 
 
 def _custom(path: str, endpoint: Endpoint) -> Broker:
