@@ -1,12 +1,12 @@
 """What every job queue shares: a job's stored form, its key, and when to try it again."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 
 from rejoinder.errors import NoModelError, RejoinderError, UnavailableError, WriteConflictError
 from rejoinder.jsontext import dumps
 from rejoinder.runtime.ports import Job
+from rejoinder.storage import encoding
 
 JOB_FORMAT = 1
 
@@ -50,7 +50,7 @@ def job_key(job: Job) -> str:
 
 def digest(*parts: object) -> str:
     """A name for any JSON values that fits every queue, schedule and header."""
-    return hashlib.sha256(dumps(parts).encode()).hexdigest()[:32]
+    return encoding.digest(dumps(parts))
 
 
 def describe_failure(error: Exception) -> str:

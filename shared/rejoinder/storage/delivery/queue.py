@@ -1,21 +1,21 @@
 """A durable job queue in a SQLite file, shared by the processes of one machine."""
 
-import sqlite3
 import threading
 import time
-import uuid
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from rejoinder.errors import RejoinderError, UnavailableError
 from rejoinder.runtime.ports import Job
 from rejoinder.storage.delivery.jobs import digest, encode_job, job_key
+from rejoinder.storage.encoding import legible, new_token
+from rejoinder.storage.sql.database import Statements
+from rejoinder.storage.sql.sqlite import SqliteDatabase
 
 DEFAULT_PATH = Path(".rejoinder/jobs.db")
 FILE_FORMAT = 1
-LOCK_WAIT_SECONDS = 30
 
 # `ready_at` is when a job may next be claimed: its due time, the end of a pause or the end of a claim.
 # It is null for a dead job and for one that waits in line, so finding work is one step down an index.
@@ -30,11 +30,19 @@ _SCHEMA = (
     "CREATE INDEX jobs_in_line ON jobs (conversation, number) WHERE ordered AND died_at IS NULL",
     f"PRAGMA user_version = {FILE_FORMAT}",
 )
-_LINE = "FROM jobs WHERE conversation = :conversation AND ordered AND died_at IS NULL"
-_ADVANCE_LINE = f"""
-    UPDATE jobs SET ready_at = :now
-    WHERE number = (SELECT min(number) {_LINE}) AND ready_at IS NULL
+_ADVANCE_LINE = """
+UPDATE jobs SET ready_at = :now WHERE ready_at IS NULL AND number = (
+    SELECT min(number) FROM jobs WHERE conversation = :conversation AND ordered AND died_at IS NULL
+)
 """
+_CLAIM = """
+UPDATE jobs SET ready_at = :until, token = :token, tries = tries + 1
+WHERE number = (SELECT number FROM jobs WHERE ready_at <= :now ORDER BY ready_at LIMIT 1)
+RETURNING number, token, conversation, body, tries
+"""
+_NEW_ROW = "jobs (key, conversation, ordered, body, ready_at)"
+_CLAIMED = "number = :number AND token = :token"
+_DEAD = "number = :number AND died_at IS NOT NULL"
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,154 +69,114 @@ class SqliteJobQueue:
         self.path = path.absolute()
         self.on_put: Callable[[], None] = lambda: None
         self._lock = threading.Lock()
-        self._connection: sqlite3.Connection | None = None
+        self._opened: SqliteDatabase | None = None
 
     def put(self, job: Job) -> None:
         """A repeat of a job that is still here, alive or dead, changes nothing."""
         conversation = digest(job.conversation_id)
-        with self._transaction() as db:
-            db.execute(
-                "INSERT OR IGNORE INTO jobs (key, conversation, ordered, body, ready_at) VALUES (?,?,?,?,?)",
-                (job_key(job), conversation, job.due is None, encode_job(job), job.due),
+        with self._transaction() as sql:
+            sql.run(
+                f"INSERT OR IGNORE INTO {_NEW_ROW} VALUES (:key, :conversation, :due IS NULL, :body, :due)",
+                {"key": job_key(job), "conversation": conversation, "body": encode_job(job), "due": job.due},
             )
-            _advance_line(db, conversation)
+            _advance_line(sql, conversation)
         self.on_put()
 
     def next_time(self) -> float | None:
-        with self._database() as db:
-            row = db.execute("SELECT min(ready_at) FROM jobs WHERE ready_at IS NOT NULL").fetchone()
-        return None if row[0] is None else float(row[0])
+        [(ready_at,)] = self._database().run("SELECT min(ready_at) FROM jobs WHERE ready_at IS NOT NULL")
+        return None if ready_at is None else float(ready_at)
 
     def claim(self, seconds: float) -> Claim | None:
-        with self._transaction() as db:
+        with self._transaction() as sql:
             now = time.time()
-            row = db.execute(
-                "SELECT number, conversation, body, tries FROM jobs WHERE ready_at <= ? ORDER BY ready_at",
-                (now,),
-            ).fetchone()
-            if row is None:
-                return None
-            claim = Claim(row[0], uuid.uuid4().hex, row[1], row[2], row[3] + 1)
-            db.execute(
-                "UPDATE jobs SET ready_at = ?, token = ?, tries = ? WHERE number = ?",
-                (now + seconds, claim.token, claim.tries, claim.number),
-            )
-        return claim
+            rows = sql.run(_CLAIM, {"now": now, "until": now + seconds, "token": new_token()})
+        return Claim(*rows[0]) if rows else None
 
     def renew(self, claims: Collection[Claim], seconds: float) -> None:
-        with self._transaction() as db:
-            db.executemany(
-                "UPDATE jobs SET ready_at = ? WHERE number = ? AND token = ?",
-                [(time.time() + seconds, claim.number, claim.token) for claim in claims],
+        with self._transaction() as sql:
+            sql.run_many(
+                f"UPDATE jobs SET ready_at = :until WHERE {_CLAIMED}",
+                [asdict(claim) | {"until": time.time() + seconds} for claim in claims],
             )
 
     def finish(self, claim: Claim) -> None:
         # Done is done, even if the claim has meanwhile passed to another worker.
-        with self._transaction() as db:
-            db.execute("DELETE FROM jobs WHERE number = ?", (claim.number,))
-            _advance_line(db, claim.conversation)
+        with self._transaction() as sql:
+            sql.run("DELETE FROM jobs WHERE number = :number", {"number": claim.number})
+            _advance_line(sql, claim.conversation)
 
     def postpone(self, claim: Claim, seconds: float, failure: str) -> None:
-        with self._transaction() as db:
-            db.execute(
-                "UPDATE jobs SET ready_at = ?, token = NULL, failure = ? WHERE number = ? AND token = ?",
-                (time.time() + seconds, _storable(failure), claim.number, claim.token),
+        with self._transaction() as sql:
+            sql.run(
+                f"UPDATE jobs SET ready_at = :until, token = NULL, failure = :failure WHERE {_CLAIMED}",
+                asdict(claim) | {"until": time.time() + seconds, "failure": legible(failure)},
             )
 
     def set_aside(self, claim: Claim, failure: str) -> None:
-        with self._transaction() as db:
-            db.execute(
-                "UPDATE jobs SET ready_at = NULL, token = NULL, died_at = ?, failure = ? "
-                "WHERE number = ? AND token = ?",
-                (time.time(), _storable(failure), claim.number, claim.token),
+        with self._transaction() as sql:
+            sql.run(
+                "UPDATE jobs SET ready_at = NULL, token = NULL, died_at = :now, failure = :failure "
+                f"WHERE {_CLAIMED}",
+                asdict(claim) | {"now": time.time(), "failure": legible(failure)},
             )
-            _advance_line(db, claim.conversation)
+            _advance_line(sql, claim.conversation)
 
     def entries(self) -> list[Entry]:
-        with self._database() as db:
-            rows = db.execute("SELECT number, body, tries, failure, died_at FROM jobs ORDER BY number")
-            return [Entry(*row) for row in rows]
+        rows = self._database().run("SELECT number, body, tries, failure, died_at FROM jobs ORDER BY number")
+        return [Entry(*row) for row in rows]
 
     def retry(self, number: int) -> None:
         """Give a dead job its tries again, at the back of its conversation's line."""
-        with self._transaction() as db:
-            dead = "FROM jobs WHERE number = ? AND died_at IS NOT NULL"
-            row = db.execute(f"SELECT key, conversation, ordered, body {dead}", (number,)).fetchone()
-            if row:
-                db.execute(
-                    "REPLACE INTO jobs (key, conversation, ordered, body, ready_at) VALUES (?,?,?,?,?)",
-                    (*row, None if row[2] else time.time()),
-                )
-                _advance_line(db, row[1])
+        with self._transaction() as sql:
+            for (conversation,) in sql.run(
+                f"REPLACE INTO {_NEW_ROW} SELECT key, conversation, ordered, body, iif(ordered, NULL, :now) "
+                f"FROM jobs WHERE {_DEAD} RETURNING conversation",
+                {"number": number, "now": time.time()},
+            ):
+                _advance_line(sql, conversation)
         self.on_put()
 
     def discard(self, number: int) -> None:
-        with self._transaction() as db:
-            db.execute("DELETE FROM jobs WHERE number = ? AND died_at IS NOT NULL", (number,))
+        with self._transaction() as sql:
+            sql.run(f"DELETE FROM jobs WHERE {_DEAD}", {"number": number})
 
     def erase(self, conversation_id: str) -> None:
-        with self._transaction() as db:
-            db.execute("DELETE FROM jobs WHERE conversation = ?", (digest(conversation_id),))
+        with self._transaction() as sql:
+            sql.run("DELETE FROM jobs WHERE conversation = :digest", {"digest": digest(conversation_id)})
 
     def close(self) -> None:
         with self._lock:
-            if self._connection:
-                self._connection.close()
-                self._connection = None
+            if self._opened:
+                self._opened.close()
+                self._opened = None
 
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._database() as db, db:
-            db.execute("BEGIN IMMEDIATE")
-            yield db
+    def _transaction(self) -> AbstractContextManager[Statements]:
+        return self._database().transaction()
 
-    @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
+    def _database(self) -> SqliteDatabase:
+        # Opened on first use, so that a server's start does not wait for it.
         with self._lock:
-            try:
-                # Opened on first use, so that a server may build the queue and then fork.
-                self._connection = self._connection or _open(self.path)
-                yield self._connection
-            except (sqlite3.DatabaseError, OSError) as error:
-                raise UnavailableError(f"The job queue in {self.path} cannot be used: {error}") from error
+            self._opened = self._opened or _open(self.path)
+            return self._opened
 
 
-def _open(path: Path) -> sqlite3.Connection:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    db = sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+def _open(path: Path) -> SqliteDatabase:
     try:
-        _use_write_ahead_log(db)
-        db.execute("PRAGMA secure_delete = FAST")
-        with db:
-            db.execute("BEGIN IMMEDIATE")
-            version = db.execute("PRAGMA user_version").fetchone()[0]
+        database = SqliteDatabase(path)
+    except RejoinderError as error:
+        # To whoever brings a job, this is an outage.
+        raise UnavailableError(str(error)) from error
+    with ExitStack() as on_failure:
+        on_failure.callback(database.close)
+        with database.transaction() as sql:
+            [(version,)] = sql.run("PRAGMA user_version")
             if version > FILE_FORMAT:
                 raise RejoinderError(f"{path} was written by a newer rejoinder. Upgrade to use it.")
             for statement in () if version else _SCHEMA:
-                db.execute(statement)
-    except BaseException:
-        db.close()
-        raise
-    return db
+                sql.run(statement)
+        on_failure.pop_all()
+    return database
 
 
-def _use_write_ahead_log(db: sqlite3.Connection) -> None:
-    # SQLite does not wait for the lock that this needs, and processes that start together compete for it.
-    deadline = time.monotonic() + LOCK_WAIT_SECONDS
-    while True:
-        try:
-            db.execute("PRAGMA journal_mode = WAL")
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
-        else:
-            return
-
-
-def _advance_line(db: sqlite3.Connection, conversation: str) -> None:
-    db.execute(_ADVANCE_LINE, {"conversation": conversation, "now": time.time()})
-
-
-def _storable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
+def _advance_line(sql: Statements, conversation: str) -> None:
+    sql.run(_ADVANCE_LINE, {"conversation": conversation, "now": time.time()})
