@@ -1,13 +1,17 @@
-"""Copying conversations from one store to another. Nothing is sent, scheduled or published."""
+"""Copying conversations from one store to another. A copy sends, schedules and publishes nothing."""
 
 import json
+import time
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import Protocol
 
+from rejoinder.conversation.tracker import Tracker
 from rejoinder.errors import RejoinderError
 from rejoinder.jsontext import Json
 from rejoinder.runtime.ports import Commit, Head
+from rejoinder.runtime.reminders import reminder_job
+from rejoinder.runtime.trackers import read_events
 from rejoinder.storage.log import Log
 
 # A commit is read whole, so long histories go in pieces.
@@ -51,6 +55,22 @@ def copy_conversation(
         if not _same(target.read(conversation_id), events):
             raise RejoinderError("What was read back differs from what was written.")
     return Copied.COPIED
+
+
+def schedule_reminders(log: Log, conversation_id: str) -> int:
+    """Queue the reminders that a copied history waits for, and count them. One queued twice fires once."""
+    with log.hold(conversation_id, wait=2 * log.options.lease_seconds) as hold:
+        tracker = Tracker(conversation_id)
+        tracker.extend(read_events(log, conversation_id))
+        # Not those that are past: a history from Rasa does not say whether they fired.
+        jobs = [
+            reminder_job(conversation_id, reminder, None)
+            for reminder in tracker.ledger.reminders.values()
+            if reminder.trigger_date_time.timestamp() > time.time()
+        ]
+        if jobs:
+            hold.append(Commit((), jobs=jobs))
+    return len(jobs)
 
 
 def _same(ours: Sequence[Json], theirs: Sequence[Json]) -> bool:

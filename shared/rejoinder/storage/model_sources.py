@@ -42,7 +42,8 @@ def pull(server: Endpoint, etag: str | None, folder: Path) -> Pulled | None:
         target = folder / _file_name(response.headers.get("filename", "model"))
         with target.open("wb") as file:
             for chunk in response.stream(2**20):
-                if file.write(chunk) and file.tell() > MAX_UNPACKED_BYTES:
+                file.write(chunk)
+                if file.tell() > MAX_UNPACKED_BYTES:
                     raise ModelError(f"The model from {client.host} is larger than 2 GiB.")
     except urllib3.exceptions.HTTPError as error:
         raise client.unreachable(error) from None

@@ -61,10 +61,15 @@ def export_conversation(log: ConversationLog, conversation_id: str) -> Json:
     }
 
 
-def _ended_before(log: Log, conversation_id: str, cutoff: float) -> bool:
+def last_event(log: ConversationLog, conversation_id: str) -> tuple[int, Json]:
+    """The number of events, and the last of them, which is empty if there is none."""
     position = log.head(conversation_id).position
     last = log.read(conversation_id, position - 1, position) if position else []
-    timestamp = last[0].get("timestamp") if last else None
+    return position, last[0] if last else {}
+
+
+def _ended_before(log: Log, conversation_id: str, cutoff: float) -> bool:
+    timestamp = last_event(log, conversation_id)[1].get("timestamp")
     return isinstance(timestamp, int | float) and timestamp < cutoff
 
 

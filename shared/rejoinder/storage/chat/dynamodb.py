@@ -21,7 +21,7 @@ from rejoinder.jsontext import Json
 from rejoinder.storage import encoding
 from rejoinder.storage.chat.lists import Entry, position
 from rejoinder.storage.dynamo.packing import PartsGoneError, pack, parts_of, unpack
-from rejoinder.storage.dynamo.table import LAST, Item, Table, code_of, is_live, key_of, new_client
+from rejoinder.storage.dynamo.table import LAST, Item, Table, code_of, is_live, key_in, key_of, new_client
 
 T = TypeVar("T")
 
@@ -84,7 +84,7 @@ class DynamoLists:
         )
 
     def remove(self, entry: Entry) -> bool:
-        answer = self._table.call("delete_item", Key=_item_key(entry.handle), ReturnValues="ALL_OLD")
+        answer = self._table.call("delete_item", Key=key_in(entry.handle), ReturnValues="ALL_OLD")
         self._table.write_all(deletes=parts_of(self._table, answer.get("Attributes", {})))
         # If the client had to repeat the request, its first try may be what removed the item. Saying that
         # it was not would make the caller remove a second message.
@@ -94,7 +94,7 @@ class DynamoLists:
         # The state is in the sort key, so that reading the active messages never pays for the archive.
         item, name = entry.handle, self._table.name
         moved = item | {"sk": {"S": item["sk"]["S"].replace("#active#", "#archived#")}}
-        delete = {"TableName": name, "Key": _item_key(item), "ConditionExpression": "attribute_exists(pk)"}
+        delete = {"TableName": name, "Key": key_in(item), "ConditionExpression": "attribute_exists(pk)"}
         try:
             self._table.client.transact_write_items(
                 TransactItems=[{"Delete": delete}, {"Put": {"TableName": name, "Item": moved}}]
@@ -240,10 +240,6 @@ def _partition(key: str) -> str:
 
 def _head_key(key: str) -> Item:
     return key_of(_HEADS, encoding.digest(key))
-
-
-def _item_key(item: Item) -> Item:
-    return {"pk": item["pk"], "sk": item["sk"]}
 
 
 def _prefix(generation: str, archived: bool) -> str:

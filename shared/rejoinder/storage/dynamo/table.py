@@ -6,8 +6,6 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
-import boto3
-from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from rejoinder.errors import NotFoundError, RejoinderError, UnavailableError
@@ -22,13 +20,6 @@ LAST = "~"
 _KEYS = {("pk", "HASH", "S"), ("sk", "RANGE", "S")}
 _BATCH = 25
 _BATCH_ATTEMPTS = 9
-_CLIENT = Config(
-    connect_timeout=2,
-    read_timeout=3,
-    retries={"mode": "standard", "total_max_attempts": 3},
-    max_pool_connections=50,
-    tcp_keepalive=True,
-)
 
 
 class WrongTableError(RejoinderError):
@@ -40,14 +31,29 @@ class RasaTableError(WrongTableError):
 
 
 def new_client(region: str | None = None, endpoint_url: str | None = None) -> Any:
+    # Late, since the Lambda functions bring a client of their own.
+    import boto3
+    from botocore.config import Config
+
+    config = Config(
+        connect_timeout=2,
+        read_timeout=3,
+        retries={"mode": "standard", "total_max_attempts": 3},
+        max_pool_connections=50,
+        tcp_keepalive=True,
+    )
     try:
-        return boto3.client("dynamodb", region_name=region, endpoint_url=endpoint_url, config=_CLIENT)
+        return boto3.client("dynamodb", region_name=region, endpoint_url=endpoint_url, config=config)
     except (BotoCoreError, ValueError) as error:
         raise RejoinderError(f"DynamoDB cannot be used: {error}") from error
 
 
 def key_of(pk: str, sk: str) -> Item:
     return {"pk": {"S": pk}, "sk": {"S": sk}}
+
+
+def key_in(item: Item) -> Item:
+    return {"pk": item["pk"], "sk": item["sk"]}
 
 
 def expiry(expires: float | None) -> Item:
@@ -105,7 +111,7 @@ class Table:
         """In batches, and not atomically."""
         requests = chain(
             ({"PutRequest": {"Item": item}} for item in puts),
-            ({"DeleteRequest": {"Key": {"pk": item["pk"], "sk": item["sk"]}}} for item in deletes),
+            ({"DeleteRequest": {"Key": key_in(item)}} for item in deletes),
         )
         while batch := list(islice(requests, _BATCH)):
             self._write_batch(batch)
