@@ -6,8 +6,9 @@ import pytest
 
 from rejoinder.dialogue.ensemble import Ensemble
 from rejoinder.errors import ModelError, ProjectError
+from rejoinder.training.archive import train_model
 from rejoinder.training.dialogue.catalogue import BUILTINS
-from tests.support.dialogue import LEARNED, MEMORY, RULES
+from tests.support.dialogue import LEARNED, MEMORY, RULES, write_project
 
 FALLBACK = "action_default_fallback"
 OWN = """
@@ -22,6 +23,11 @@ class Shouting(Policy):
 
     def predict(self, tracker):
         return {self.settings["action"]: self.learned} if tracker.latest_message.text == "HELLO" else {}
+
+class Hoarding(Shouting):
+    @classmethod
+    def train(cls, settings, domain, stories):
+        return {"a set"}
 
 class ForRasa:
     pass
@@ -89,6 +95,7 @@ def test_rasa_2s_policies(train):
         (RULES | {"core_fallback_threshold": -1}, "must be a number, 0 or more"),
         (RULES | {"core_fallback_action_name": "gret"}, "'gret', is not in the domain. Did you mean 'greet'"),
         ({"name": "missing.Policy"}, "cannot be imported.*subclass of rejoinder.Policy"),
+        ({"name": "own_policies.Hoarding"}, "Hoarding.train must return JSON values"),
         ({"name": "own_policies.ForRasa"}, "written for Rasa does not run here"),
     ],
 )
@@ -119,6 +126,17 @@ def test_a_policy_of_ones_own(train, own_module):
     assert bot.talk().say("hi", "hello").predict().action == "greet"
     with pytest.raises(ModelError, match="only the domain's actions"):
         train(rules=["/hi greet"], policies=policies).talk().say("hi", "HELLO").predict()
+
+
+@pytest.mark.parametrize(
+    ("policy", "is_reused"), [(MEMORY, True), ({"name": "own_policies.Shouting"}, False)]
+)
+def test_a_policy_of_ones_own_is_trained_again_since_its_code_may_have_changed(
+    tmp_path, own_module, policy, is_reused
+):
+    project = write_project(tmp_path / "bot", ["/hi greet"], policies=[RULES, policy])
+    first, second = (train_model(project, tmp_path / "models") for _ in range(2))
+    assert (first == second) == is_reused
 
 
 def test_a_newer_format_is_refused(train):

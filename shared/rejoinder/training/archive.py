@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 _WHOLE = "whole"
 _NOT_REUSABLE = ""
+_PART_NAMES = {archive.NLU: "NLU", archive.DIALOGUE: "dialogue", _WHOLE: "domain"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -72,9 +73,6 @@ def changed_parts(project: Project, out: Path, options: TrainingOptions) -> list
     ]
 
 
-_PART_NAMES = {archive.NLU: "NLU", archive.DIALOGUE: "dialogue", _WHOLE: "domain"}
-
-
 def _train_part(part: str, project: Project, folder: Path, options: TrainingOptions) -> bool:
     """False if the result depended on more than the project's files, such as whether the hub answered."""
     folder.mkdir()
@@ -84,8 +82,9 @@ def _train_part(part: str, project: Project, folder: Path, options: TrainingOpti
         return train_nlu(project.nlu, project.config, folder)
     from rejoinder.training.dialogue.fit import train_dialogue
 
-    train_dialogue(project.stories, project.domain, project.config, folder, augmentation=options.augmentation)
-    return True
+    return train_dialogue(
+        project.stories, project.domain, project.config, folder, augmentation=options.augmentation
+    )
 
 
 def _fingerprints(project: Project, options: TrainingOptions) -> dict[str, str]:

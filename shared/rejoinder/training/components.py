@@ -5,7 +5,8 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from rejoinder.errors import ProjectError
+from rejoinder import jsontext
+from rejoinder.errors import ProjectError, Source
 from rejoinder.jsontext import Json
 from rejoinder.project.config import Component
 
@@ -36,6 +37,15 @@ def log_stand_in(name: str, note: str, ignored: Iterable[str]) -> None:
     listed = ", ".join(ignored)
     if said := "; it ".join(filter(None, [note, listed and f"ignores {listed}"])):
         logger.info("%s %s.", name, said)
+
+
+def storable(learned: Any, name: str, source: Source) -> Any:
+    """What the `train` of the user's own class returned."""
+    try:
+        jsontext.dumps(learned)
+    except (TypeError, ValueError) as error:
+        raise ProjectError(f"{name}.train must return JSON values: {error}.", source) from error
+    return learned
 
 
 def _checked(component: Component, key: str, default: Any) -> Any:

@@ -1,7 +1,9 @@
 """Precision, recall and F1 by label, in the shape of Rasa's report files."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 from rejoinder.jsontext import Json
 
@@ -49,6 +51,10 @@ def summary(report: Json) -> Json:
         "f1_score": weighted.get("f1-score", 0.0),
         "accuracy": report.get("accuracy", 0.0),
     }
+
+
+def write_report(path: Path, content: object) -> None:
+    path.write_text(json.dumps(content, indent=2, ensure_ascii=False), "utf-8", "backslashreplace")
 
 
 def _scores(right: int, predicted: int, support: int) -> Json:

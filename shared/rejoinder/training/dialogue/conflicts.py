@@ -5,25 +5,12 @@ from collections.abc import Iterator, Sequence
 from rejoinder.conversation.names import ACTION_UNLIKELY_INTENT
 from rejoinder.project.checks import Finding, Severity
 from rejoinder.project.loading import Project
-from rejoinder.project.nodes import located
 from rejoinder.training.dialogue.catalogue import choose_policies
 from rejoinder.training.dialogue.domain_checks import domain_faults
 from rejoinder.training.dialogue.examples import Example
 from rejoinder.training.dialogue.material import Material
 from rejoinder.training.dialogue.memoization import by_history
 from rejoinder.training.dialogue.rule_checks import Fault
-
-
-def find_conflicts(project: Project, max_history: int | None) -> list[str]:
-    """Without `max_history`, two stories conflict only if all that came before is the same."""
-    choices = choose_policies(project.config)
-    material = Material(project.stories, project.domain, choices, max_history)
-    settings = next((choice.settings for choice in choices if choice.kind == "rules"), {})
-    _, faults = material.rule_tables(
-        settings.get("restrict_rules", True), settings.get("check_for_contradictions", True)
-    )
-    faults += _story_conflicts(material.stories, max_history)
-    return list(dict.fromkeys(located(*fault) for fault in faults))
 
 
 def check_dialogue(project: Project, max_history: int | None) -> list[Finding]:

@@ -18,6 +18,7 @@ from rejoinder.project.domain import Domain
 from rejoinder.project.nodes import located
 from rejoinder.project.own_code import own_subclass
 from rejoinder.project.stories import StoryData
+from rejoinder.training.components import storable
 from rejoinder.training.dialogue.catalogue import Choice, choose_policies, log_choices
 from rejoinder.training.dialogue.domain_checks import domain_faults
 from rejoinder.training.dialogue.material import Material
@@ -31,7 +32,8 @@ _MOST_FAULTS_SHOWN = 20
 
 def train_dialogue(
     stories: StoryData, domain: Domain, config: Config, folder: Path, *, augmentation: int = 50
-) -> None:
+) -> bool:
+    """Return whether the result may be reused. It may not if it depends on the user's code."""
     choices = choose_policies(config)
     log_choices(config, choices)
     if all(choice.kind != "rules" for choice in choices):
@@ -54,6 +56,7 @@ def train_dialogue(
     (folder / POLICIES_FILE).write_text(
         jsontext.dumps({"format": FORMAT, "needs": needs, "policies": policies})
     )
+    return all(choice.kind != "own" for choice in choices)
 
 
 class _Trainer:
@@ -75,9 +78,7 @@ class _Trainer:
             case "fallback":
                 return self._fallback(choice)
             case "own":
-                policy, material = own_subclass(choice.name, Policy), self._material
-                learned = policy.train(choice.settings, material.domain, material.data)
-                return {"path": choice.name, "settings": choice.settings, "learned": learned}
+                return self._own(choice)
         return None
 
     def _rules(self, choice: Choice) -> Json:
@@ -120,6 +121,12 @@ class _Trainer:
     def _fallback(self, choice: Choice) -> Json:
         actions = [action for key, action in choice.settings.items() if key.endswith("_action_name")]
         return choice.settings | {"nlu_action": actions[0], "core_action": actions[-1]}
+
+    def _own(self, choice: Choice) -> Json:
+        policy = own_subclass(choice.name, Policy)
+        learned = policy.train(choice.settings, self._material.domain, self._material.data)
+        stored = storable(learned, choice.name, choice.source)
+        return {"path": choice.name, "settings": choice.settings, "learned": stored}
 
     def _keep(self, window: int) -> None:
         self.needs = replace(self.needs, window=max(self.needs.window, window))

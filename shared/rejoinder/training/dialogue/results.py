@@ -1,6 +1,5 @@
 """The files that `test core` leaves in its results folder."""
 
-import json
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,13 +8,14 @@ from rejoinder.project.story_writer import step_as_json, stories_to_yaml
 from rejoinder.project.yaml_io import dump_yaml
 from rejoinder.training.dialogue.evaluation import Line, Replay, StoryEvaluation
 from rejoinder.training.plots import plot_confusion
+from rejoinder.training.reports import write_report
 
 
 def write_story_results(
     result: StoryEvaluation, out: Path, *, successes: bool, errors: bool, warnings: bool, plot: bool
 ) -> None:
     out.mkdir(parents=True, exist_ok=True)
-    (out / "story_report.json").write_text(json.dumps(result.report, indent=2, ensure_ascii=False), "utf-8")
+    write_report(out / "story_report.json", result.report)
     failed = [replay for replay in result.replays if replay.failed]
     passed = [replay for replay in result.replays if not replay.failed]
     for wanted, name, replays, if_none in (

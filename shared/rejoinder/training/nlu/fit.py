@@ -16,7 +16,7 @@ from rejoinder.project.config import Component, Config
 from rejoinder.project.nlu_data import NluData
 from rejoinder.project.nodes import suggestion
 from rejoinder.project.own_code import OwnCodeError, own_subclass
-from rejoinder.training.components import by_short_name, log_stand_in
+from rejoinder.training.components import by_short_name, log_stand_in, storable
 from rejoinder.training.nlu import literal
 from rejoinder.training.nlu.catalogue import BUILTINS
 
@@ -136,11 +136,5 @@ def _own_step(component: Component, data: NluData) -> Iterator[Json]:
             error,
         )
         return
-    learned = own.train(component.settings, data)
-    try:
-        jsontext.dumps(learned)
-    except (TypeError, ValueError) as error:
-        raise ProjectError(
-            f"{component.name}.train must return JSON values: {error}.", component.source
-        ) from error
+    learned = storable(own.train(component.settings, data), component.name, component.source)
     yield {"kind": "own", "name": component.name, "settings": component.settings, "learned": learned}

@@ -1,14 +1,13 @@
 """An NLU evaluation as files, under the names that Rasa gives them."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from rejoinder.jsontext import Json
 from rejoinder.training.nlu.evaluate import NO_ENTITY, entity_outcome, intent_outcome, response_outcome
 from rejoinder.training.plots import plot_confusion, plot_histogram
+from rejoinder.training.reports import write_report
 
 
 @dataclass(frozen=True)
@@ -24,14 +23,14 @@ class _Part:
 def write_nlu_results(result: Json, out: Path, *, successes: bool, errors: bool, plot: bool) -> None:
     out.mkdir(parents=True, exist_ok=True)
     for part in _parts(result):
-        _write(out / f"{part.prefix}_report.json", part.item["report"])
+        write_report(out / f"{part.prefix}_report.json", part.item["report"])
         for wanted, name, entries in [
             (successes, "successes", part.successes),
             (errors, "errors", part.item["errors"]),
         ]:
             path = out / f"{part.prefix}_{name}.json"
             if wanted and entries:
-                _write(path, entries)
+                write_report(path, entries)
             elif wanted:
                 # An earlier run's list would pass for this one's.
                 path.unlink(missing_ok=True)
@@ -77,9 +76,3 @@ def _plot(part: _Part, out: Path) -> None:
         right = [confidence for is_right, confidence in rated if is_right]
         wrong = [confidence for is_right, confidence in rated if not is_right]
         plot_histogram(right, wrong, f"{part.title}: confidence", out / f"{part.prefix}_histogram.png")
-
-
-def _write(path: Path, value: Any) -> None:
-    path.write_text(
-        json.dumps(value, indent=2, ensure_ascii=False), encoding="utf-8", errors="backslashreplace"
-    )
