@@ -1,14 +1,22 @@
 """How a command finds the conversations: `--endpoints`, or `--table` for a deployed stack."""
 
 import argparse
+import logging
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
+
+from tqdm import tqdm
 
 from rejoinder.errors import NotFoundError
 from rejoinder.project.endpoints import Endpoint, read_endpoints
 from rejoinder.storage.log import Log, LogOptions
 from rejoinder.storage.opening import DEFAULT_DATABASE, open_log
 
+logger = logging.getLogger(__name__)
+
+_Item = TypeVar("_Item")
 _DEFAULT_ENDPOINTS = Path("endpoints.yml")
 
 
@@ -46,6 +54,13 @@ def store_entry(endpoints: Path | None) -> Endpoint | None:
     entry = read_endpoints(endpoints or default).tracker_store
     # A command must fail when the store does.
     return entry and replace(entry, options=entry.options | {"fail_safe": False})
+
+
+def with_progress(conversations: Iterable[_Item]) -> Iterable[_Item]:
+    # Also when there is no terminal, since a long copy is often watched through its log.
+    return tqdm(
+        conversations, unit=" conversations", mininterval=2, disable=not logger.isEnabledFor(logging.INFO)
+    )
 
 
 def _stack_log(name: str) -> Log:

@@ -15,10 +15,10 @@ from rejoinder.cli.stack_flags import add_stack_arguments, named_stack
 from rejoinder.cli.store_flags import add_store_arguments, open_existing
 from rejoinder.conversation.events import Event
 from rejoinder.conversation.wire import EVENT_TYPES
-from rejoinder.jsontext import Json
 from rejoinder.runtime.trackers import read_events
 from rejoinder.storage.log import Log
 from rejoinder.storage.opening import DAY
+from rejoinder.storage.retention import last_event
 
 
 class Activity(NamedTuple):
@@ -47,11 +47,6 @@ def active_within(log: Log, days: float | None) -> Iterator[Activity]:
         count, last = last_event(log, conversation_id)
         if last.get("event") in EVENT_TYPES and (last_time := last.get("timestamp") or 0) >= since:
             yield Activity(conversation_id, count, last_time)
-
-
-def last_event(log: Log, conversation_id: str) -> tuple[int, Json]:
-    position = log.head(conversation_id).position
-    return position, next(iter(log.read(conversation_id, position - 1, position) if position else ()), {})
 
 
 def histories(log: Log, args: argparse.Namespace) -> Iterator[tuple[str, Sequence[Event]]]:

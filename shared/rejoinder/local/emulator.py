@@ -75,6 +75,3 @@ class Emulator:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-
-
-_mend_moto = mend_moto
