@@ -78,7 +78,7 @@ def encoder_in(folder, texts=(), **config):
 
 
 def sentence(encoder, text):
-    return unit(encoder.encode(text, words(text))[0][0])
+    return unit(encoder.encode(text, words(text))[0, 0])
 
 
 def test_our_conversion_agrees_with_a_published_one_given_as_a_folder(hub, tmp_path, monkeypatch):

@@ -25,10 +25,6 @@ class Summariser(Protocol[Summary]):
     def key(self) -> str:
         """Changes whenever stored summaries would no longer be right."""
 
-    @property
-    def lookback(self) -> int:
-        """How many of the newest actions the policies also read as events."""
-
     def start(self) -> Summary: ...
 
     def step(self, summary: Summary, before: State, event: ev.Event) -> Summary:
@@ -88,8 +84,9 @@ class Frame:
 def advance(top: Frame, event: ev.Event, loop_names: Container[str]) -> Frame:
     """The stack after one more event of the log."""
     match event:
-        case ev.ActionExecuted(action_name=str(name)) if name in loop_names:
-            return _merge_loop_run(top, name) or top.push(event)
+        case ev.ActionExecuted():
+            name = event.action_name
+            return (_merge_loop_run(top, name) if name and name in loop_names else None) or top.push(event)
         case ev.SessionStarted() | ev.Restarted():
             return Frame()
         case ev.ActionReverted():

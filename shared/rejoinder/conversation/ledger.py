@@ -42,7 +42,7 @@ class Ledger:
 
     def record(self, event: ev.Event) -> None:
         match event:
-            case ev.ActionExecuted(action_name=str(name)):
+            case ev.ActionExecuted() if (name := event.action_name) is not None:
                 self.action_runs[name] = self.action_runs.get(name, 0) + 1
                 if name == ACTION_SESSION_START:
                     self.session_start = self.position

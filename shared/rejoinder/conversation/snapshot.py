@@ -25,7 +25,7 @@ def take_snapshot(tracker: Tracker, summariser: Summariser[Any]) -> Json:
     """Also cuts the tracker's own stack at the same point, which bounds the memory of a cached one."""
     tracker.summary(summariser)
     base, tail, actions = tracker.top, [], 0
-    while base.event and base.below and actions < summariser.lookback + _UNDOABLE_ACTIONS:
+    while base.event and base.below and actions < _UNDOABLE_ACTIONS:
         tail.append(base.event)
         actions += isinstance(base.event, ev.ActionExecuted)
         base = base.below

@@ -1,6 +1,5 @@
 """A conversation as the fold of its events."""
 
-import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, Self, TypeVar
@@ -39,7 +38,10 @@ class Tracker:
 
     def update(self, event: ev.Event) -> None:
         before, self.top = self._whole(lambda: (self.top, advance(self.top, event, self.ledger.loop_names)))
-        if isinstance(event, ev.ActionReverted | ev.UserUtteranceReverted):
+        if self.top.below is before and self.state is before.state:
+            # The usual case, in which the stack has just worked out the same state.
+            self.state = self.top.state
+        elif isinstance(event, (ev.ActionReverted, ev.UserUtteranceReverted)):
             self.state = self.top.state
             self._drop_undone_reminders(before.depth - self.top.depth, before)
         else:
@@ -56,7 +58,8 @@ class Tracker:
 
     def fork(self) -> Self:
         """An independent tracker at the same point."""
-        fork = copy.copy(self)
+        fork = object.__new__(type(self))
+        vars(fork).update(vars(self))
         fork.ledger, fork._recent = self.ledger.copy(), self._recent.copy()
         return fork
 

@@ -52,31 +52,30 @@ class Ensemble:
         moment = Moment(tracker, self.summariser, past, now)
         events: list[Event] = []
         winner, best, standing = None, Proposal(), _Standing(False, False, -1.0)
+        scores: dict[str, float] = {}
         for name, policy in self._policies:
             if standing >= (False, False, 1.0) and not policy.can_overrule:
                 continue
             proposal = policy.propose(moment)
             events += proposal.events
-            scores = {it: score for it, score in proposal.scores.items() if score and it != past.rejected}
-            rival = _Standing(
-                proposal.ignores_user, proposal.is_end_to_end, max(scores.values(), default=0.0)
-            )
+            allowed = {it: score for it, score in proposal.scores.items() if score and it != past.rejected}
+            rival = _Standing(proposal.ignores_user, proposal.is_end_to_end, max([0.0, *allowed.values()]))
             if rival > standing:
-                winner, best, standing = name, proposal._replace(scores=scores), rival
+                winner, best, scores, standing = name, proposal, allowed, rival
         if tracker.latest_action_name == ACTION_LISTEN:
             events.append(DefinePrevUserUtteredFeaturization(best.is_end_to_end))
-        tied = (action for action, score in best.scores.items() if score == standing.confidence)
+        tied = (action for action, score in scores.items() if score == standing.confidence)
         action = min(tied, key=self._order.__getitem__, default=ACTION_LISTEN)
         return Prediction(
             action,
             winner,
             max(standing.confidence, 0.0),
-            best.scores,
+            scores,
             events,
             best.hide_rule_turn,
             best.is_end_to_end,
             best.action_metadata,
-            best.explain(action) if best.scores else Reason("no prediction"),
+            lambda: best.explain(action) if scores else Reason("no prediction"),
         )
 
 

@@ -61,8 +61,6 @@ class Needs:
 class Historian:
     """The policies' `Summariser`."""
 
-    lookback = 0
-
     def __init__(self, observer: Observer, needs: Needs) -> None:
         self.key = needs.key
         self.observer = observer

@@ -59,18 +59,16 @@ class LearnedPolicy:
             return Proposal(
                 {} if recent[-1].follows_user else {ACTION_LISTEN: 1.0}, lambda _: Reason("guess")
             )
-        spans = scorer.spans(recent)
-        scores = trust * scorer.probabilities(recent, spans)
-        likely = (scores >= _LEAST_SCORE).nonzero()[0]
+        shares = zip(scorer.labels, scorer.probabilities(recent), strict=True)
+        scores = {action: score for action, share in shares if (score := trust * share) >= _LEAST_SCORE}
 
         def explain(action: str) -> Reason:
-            origin = scorer.nearest_origin(recent, spans, action)
+            origin = scorer.nearest_origin(recent, action)
             return (
                 Reason("guess") if origin is None else stored_reason("similar story", self._origins[origin])
             )
 
-        labels = map(scorer.labels.__getitem__, likely.tolist())
-        return Proposal(dict(zip(labels, scores[likely].tolist(), strict=True)), explain)
+        return Proposal(scores, explain)
 
 
 class UnlikelyIntentPolicy:
@@ -89,19 +87,19 @@ class UnlikelyIntentPolicy:
             return Proposal()
         if not (before := moment.told()[0][-self._window - 1 : -1]):
             return Proposal()
-        scores = scorer.probabilities(before, scorer.spans(before))
+        scores = scorer.probabilities(before)
         score = scores[scorer.column_of[intent]]
-        if score >= self._thresholds[intent] or score == scores.max():
+        if score >= self._thresholds[intent] or score == max(scores):
             return Proposal()
-        ranking = (-scores).argsort(kind="stable")[: self._ranking_length or None]
+        ranking = sorted(zip(scorer.labels, scores, strict=True), key=lambda ranked: -ranked[1])
         metadata = {
             "query_intent": self._candidate(intent, score),
-            "ranking": [self._candidate(scorer.labels[column], scores[column]) for column in ranking],
+            "ranking": [self._candidate(*ranked) for ranked in ranking[: self._ranking_length or None]],
         }
         reason = Reason("unlikely intent", intent)
         return Proposal({ACTION_UNLIKELY_INTENT: 1.0}, lambda _: reason, action_metadata=metadata)
 
     def _candidate(self, intent: str, score: float) -> Json:
         threshold = self._thresholds.get(intent)
-        severity = None if threshold is None else threshold - float(score)
-        return {"name": intent, "score": float(score), "threshold": threshold, "severity": severity}
+        severity = None if threshold is None else threshold - score
+        return {"name": intent, "score": score, "threshold": threshold, "severity": severity}

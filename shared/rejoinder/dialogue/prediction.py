@@ -1,6 +1,6 @@
 """What a policy proposes, and why."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rejoinder.conversation.events import Event
@@ -30,4 +30,9 @@ class Prediction:
     hide_rule_turn: bool = False
     is_end_to_end: bool = False
     action_metadata: Json | None = None
-    reason: Reason | None = None
+    explain: Callable[[], Reason | None] = field(default=lambda: None, compare=False)
+
+    @property
+    def reason(self) -> Reason | None:
+        """Worked out when it is asked for, which a turn does not do."""
+        return self.explain()

@@ -1,5 +1,6 @@
 """A log-linear model with a weight only where training saw a feature and a label together."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from rejoinder.dialogue.features import POINTERS, features, pointers
 from rejoinder.dialogue.situation import Situation
 from rejoinder.jsontext import Json
+from rejoinder.sparse import SparseRows
 
 
 class Weights(NamedTuple):
@@ -28,8 +30,8 @@ class Scorer:
         self.labels = labels
         self.column_of = {label: column for column, label in enumerate(labels)}
         self._weights = weights
-        starts = weights.starts.tolist()
-        self._spans = dict(zip(names, map(slice, starts, starts[1:]), strict=True))
+        self._row_of = {name: row for row, name in enumerate(names)}
+        self._rows = SparseRows(names, *weights[:3], len(labels) + POINTERS)
 
     @classmethod
     def load(cls, stored: Json, folder: Path) -> "Scorer":
@@ -37,26 +39,24 @@ class Scorer:
             return cls(stored["labels"], stored["features"], Weights(**arrays))
 
     def knows(self, feature: str) -> bool:
-        return feature in self._spans
+        return feature in self._row_of
 
-    def spans(self, recent: Sequence[Situation]) -> list[slice]:
-        return [slice(0), *filter(None, map(self._spans.get, features(recent)))]
-
-    def probabilities(self, recent: Sequence[Situation], spans: Sequence[slice]) -> NDArray[np.float64]:
-        count, weights = len(self.labels), self._weights
-        columns = np.concatenate([weights.columns[span] for span in spans])
-        values = np.concatenate([weights.values[span] for span in spans])
-        sums = np.bincount(columns, values, count + POINTERS).astype(np.float64, copy=False)
+    def probabilities(self, recent: Sequence[Situation]) -> list[float]:
+        """In the order of the labels."""
+        count, sums = len(self.labels), self._rows.sum(features(recent)).tolist()
         for column, target in enumerate(pointers(recent), count):
             if target in self.column_of:
                 sums[self.column_of[target]] += sums[column]
-        odds: NDArray[np.float64] = np.exp(sums[:count] - sums[:count].max())
-        return odds / float(odds.sum())
+        greatest = max(sums[:count])
+        odds = [math.exp(score - greatest) for score in sums[:count]]
+        total = sum(odds)
+        return [share / total for share in odds]
 
-    def nearest_origin(self, recent: Sequence[Situation], spans: Sequence[slice], label: str) -> int | None:
+    def nearest_origin(self, recent: Sequence[Situation], label: str) -> int | None:
         """The story that shares most of the rare features that speak for the label."""
         weights = self._weights
-        at = np.concatenate([np.arange(span.start or 0, span.stop) for span in spans])
+        rows = [self._row_of[feature] for feature in features(recent) if feature in self._row_of]
+        at = np.array([cell for row in rows for cell in range(*weights.starts[row : row + 2])], np.intp)
         columns = weights.columns[at]
         speaking = columns == self.column_of[label]
         for column, target in enumerate(pointers(recent), len(self.labels)):

@@ -49,7 +49,7 @@ class Model:
         parsed = {"text": text, "intent": {"name": None, "confidence": 0.0}, "entities": []}
         if self.interpreter is None:
             return parsed
-        return parsed | self.interpreter.parse(_whole(text), reference_time=reference_time, metadata=metadata)
+        return parsed | self.interpreter.parse(text, reference_time=reference_time, metadata=metadata)
 
     def predict(self, tracker: Tracker) -> Prediction | None:
         """None for a model with no dialogue part."""
@@ -57,7 +57,7 @@ class Model:
             return None
         if followup := tracker.state.followup_action:
             if followup in self.domain.action_names_or_texts:
-                return Prediction(followup, "followup_action", reason=Reason("follow-up"))
+                return Prediction(followup, "followup_action", explain=lambda: Reason("follow-up"))
             logger.error("The follow-up action '%s' is not in the domain, so it is ignored.", followup)
             tracker = tracker.fork()
             tracker.state = tracker.state._replace(followup_action=None)
@@ -70,12 +70,7 @@ class Model:
 
     def nearest_examples(self, text: str) -> list[Json]:
         check_length(text)
-        return self.interpreter.explain(_whole(text)) if self.interpreter else []
-
-
-def _whole(text: str) -> str:
-    """JSON can carry half of a surrogate pair, which no tokeniser accepts."""
-    return text.encode(errors="replace").decode()
+        return self.interpreter.explain(text) if self.interpreter else []
 
 
 def check_length(text: str) -> None:

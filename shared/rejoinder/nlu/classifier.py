@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from rejoinder.jsontext import Json
 from rejoinder.nlu.encoder import Floats
 from rejoinder.nlu.features import Features, unit
+from rejoinder.sparse import SparseRows
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -34,51 +36,42 @@ class TermIndex:
     """Cosines of weighted terms with every example, from a list of the examples that hold each term."""
 
     def __init__(self, name: str, terms: Sequence[str], arrays: Arrays, examples: int) -> None:
-        self._ids = {term: index for index, term in enumerate(terms)}
-        self._holders, self._values = arrays[f"{name}.holders"], arrays[f"{name}.values"]
-        # One more, empty list stands for every unknown term: it matches nothing, yet dilutes the rest.
-        self._starts = arrays[f"{name}.starts"]
-        self._lengths = np.append(np.diff(self._starts), 0)
-        self._weights = arrays[f"{name}.weights"]
-        self._examples = examples
+        starts, weights = arrays[f"{name}.starts"], arrays[f"{name}.weights"]
+        values = arrays[f"{name}.values"] * weights[:-1].repeat(np.diff(starts))
+        self._holders = SparseRows(terms, starts, arrays[f"{name}.holders"], values, examples)
+        # The last weight is that of every unknown term, which matches nothing, yet dilutes the rest.
+        *known, self._unknown = weights.tolist()
+        self._weights = dict(zip(terms, known, strict=True))
 
     def cosines(self, terms: Collection[str]) -> Floats:
-        ids = np.array([self._ids.get(term, -1) for term in terms], np.intp)
-        weights = unit(self._weights[ids])
-        lengths = self._lengths[ids]
-        at = np.arange(lengths.sum()) + (self._starts[ids] - lengths.cumsum() + lengths).repeat(lengths)
-        sums = np.bincount(self._holders[at], self._values[at] * weights.repeat(lengths), self._examples)
-        return sums.astype(np.float32)
+        length = math.hypot(1e-6, *[self._weights.get(term, self._unknown) for term in terms])
+        return np.divide(self._holders.sum(terms), length, dtype=np.float32)
 
 
 class Classifier:
     def __init__(self, state: Json, arrays: Arrays) -> None:
         self.labels: list[str] = state["labels"]
-        self._state = state
-        self._arrays = arrays
-        examples = len(arrays["vectors"])
-        self._terms = TermIndex("terms", state["terms"], arrays, examples)
-        self._grams = TermIndex("grams", state["grams"], arrays, examples)
+        self._vectors, self._centre, self._label_of = arrays["vectors"], arrays["centre"], arrays["label_of"]
+        self._weights = arrays["weights"]
+        self._sharpness, self._familiarity = state["sharpness"], state["familiarity"]
+        self._closeness = arrays["closeness"].tolist()
+        self._terms = TermIndex("terms", state["terms"], arrays, len(self._vectors))
+        self._grams = TermIndex("grams", state["grams"], arrays, len(self._vectors))
+        self._terms_share, self._grams_share = arrays["shares"][:2].tolist()
+        self._layer_shares = arrays["shares"][2:]
 
     def similarities(self, features: Features) -> tuple[Floats, Floats]:
         """To each example: in all, and in spelling alone."""
-        arrays, shares = self._arrays, self._arrays["shares"]
+        wording = self._terms.cosines(features.terms())
         spelling = self._grams.cosines(features.character_grams())
-        meaning = arrays["vectors"] @ dense_vector(features.sentence_vectors, arrays["centre"], shares[2:])
-        return shares[0] * self._terms.cosines(features.terms()) + shares[1] * spelling + meaning, spelling
+        meaning = self._vectors @ dense_vector(features.sentence_vectors, self._centre, self._layer_shares)
+        return self._terms_share * wording + self._grams_share * spelling + meaning, spelling
 
     def classify(self, features: Features) -> tuple[Floats, float]:
         """Each label's probability if the message has one of them, and the chance that it has."""
-        arrays = self._arrays
         similarities, spelling = self.similarities(features)
-        probabilities = softmax(
-            kernel(similarities) @ arrays["weights"] * np.float32(self._state["sharpness"])
-        )
-        best = probabilities.argmax()
-        evidence = (
-            1,
-            similarities[arrays["label_of"] == best].max(),
-            spelling.max(),
-            arrays["closeness"][best],
-        )
-        return probabilities, 1 / (1 + math.exp(-np.dot(self._state["familiarity"], evidence)))
+        probabilities = softmax(kernel(similarities) @ self._weights * self._sharpness)
+        best = int(probabilities.argmax())
+        nearest = similarities[self._label_of == best].max()
+        evidence = (1, float(nearest), float(spelling.max()), self._closeness[best])
+        return probabilities, 1 / (1 + math.exp(-sum(map(mul, self._familiarity, evidence))))

@@ -44,37 +44,36 @@ class Encoder:
         self._tokenizer.encode_special_tokens = True
         self._frame = self._tokenizer.encode("").ids
 
-    def encode(self, text: str, words: Sequence[Span]) -> tuple[Floats, Floats]:
-        # A lone surrogate cannot be tokenised; a question mark keeps the offsets.
-        pieces = self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False)
-        # A number is read by its first piece: the rest would cost time and drown the words around it.
-        kept = [
-            (piece, start, end)
-            for piece, (start, end) in zip(pieces.ids, pieces.offsets, strict=True)
-            if not (start and text[start - 1 : end].isdecimal())
-        ]
-        ids = [piece for piece, _, _ in kept]
-        windows = [self._states(ids[at : at + WINDOW]) for at in range(0, len(ids) or 1, WINDOW)]
-        sentence = np.concatenate(windows).mean(axis=0)
-        states = np.concatenate([window[1:-1] for window in windows])
-        vectors = np.zeros((len(words), *sentence.shape), np.float32)
-        counts = np.full((len(words), 1, 1), 1e-6, np.float32)
+    def encode(self, text: str, words: Sequence[Span]) -> Floats:
+        """Sums of the pieces' vectors: the text's, and then each word's. Each is layers x width."""
+        pieces = self._tokenizer.encode(text, add_special_tokens=False)
+        ids: list[int] = []
+        rows_of: list[list[int]] = [[] for _ in words]
         ends = [end for _, end in words]
-        for state, (_, start, end) in zip(states, kept, strict=True):
-            first = last = bisect_right(ends, start)
-            while last < len(words) and words[last][0] < end:
-                last += 1
-            vectors[first:last] += state
-            counts[first:last] += 1
-        vectors /= counts
-        return sentence, vectors
+        for piece, (start, end) in zip(pieces.ids, pieces.offsets, strict=True):
+            # A number is read by its first piece: the rest would cost time and drown the words around it.
+            if start and text[start - 1 : end].isdecimal():
+                continue
+            at = bisect_right(ends, start)
+            while at < len(words) and words[at][0] < end:
+                # Each window has a row before its pieces and a row after them.
+                rows_of[at].append(len(ids) + 1 + 2 * (len(ids) // WINDOW))
+                at += 1
+            ids.append(piece)
+        states = np.concatenate([self._read(ids[at : at + WINDOW]) for at in range(0, len(ids) or 1, WINDOW)])
+        sums = states.take([0, *[rows[0] if rows else 0 for rows in rows_of]], axis=0)
+        sums[0] = np.add.reduce(states)
+        for at, rows in enumerate(rows_of, 1):
+            if len(rows) != 1:
+                sums[at] = np.add.reduce(states[rows])
+        return sums
 
-    def _states(self, ids: list[int]) -> Floats:
+    def _read(self, ids: list[int]) -> Floats:
         framed = np.array([[self._frame[0], *ids, self._frame[-1]]], np.int64)
         feed = {
             name: framed if name == "input_ids" else np.full_like(framed, name == "attention_mask")
             for name in self._inputs
         }
-        states: Floats = self._session.run(self._output, feed)[0][0]
+        states: Floats = self._session.run(self._output, feed)[0]
         # Our own graphs give two layers; one that came as ONNX gives its last.
-        return states.reshape(len(states), -1, states.shape[-1])
+        return states.reshape(len(ids) + 2, -1, states.shape[-1])

@@ -1,19 +1,17 @@
 """What the learned models see of a message."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
-import regex
 
 from rejoinder.nlu.encoder import Encoder, Floats
 from rejoinder.nlu.patterns import Patterns
-from rejoinder.nlu.tokens import Span, fold, words
+from rejoinder.nlu.tokens import Span, chunks, fold, words
 
-_DIGIT = regex.compile(r"\d")
-_CHUNK = regex.compile(r"\S+")
-_REPEAT = regex.compile(r"(.)\1+")
+_DIGIT = re.compile(r"\d")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,10 +33,7 @@ class Features:
     def character_grams(self) -> Collection[str]:
         padded = [" 0 " if word.isdecimal() else f" {word} " for word in self.words]
         return dict.fromkeys(
-            word[at : at + size]
-            for word in padded
-            for size in (2, 3, 4)
-            for at in range(len(word) - size + 1)
+            [word[at : at + n] for word in padded for n in (2, 3, 4) for at in range(len(word) - n + 1)]
         )
 
     def word_clues(self) -> list[list[str]]:
@@ -67,10 +62,14 @@ class Features:
         ]
         first = {start: at for at, (start, _) in enumerate(self.spans)}
         last = {end: at for at, (_, end) in enumerate(self.spans)}
-        chunks = [(f"chunk={_shape(found[0])[-6:]}", *found.span()) for found in _CHUNK.finditer(self.text)]
-        matches = [(f"match={name}", start, end) for name, start, end in self.matches]
-        for clue, start, end in chunks + matches:
-            if start in first and end in last and (clue.startswith("match") or first[start] < last[end]):
+        covers = [
+            (f"chunk={_shape(self.text[start:end])[-6:]}", start, end)
+            for start, end in chunks(self.text)
+            if start in first and end in last and first[start] < last[end]
+        ]
+        covers += [(f"match={name}", start, end) for name, start, end in self.matches]
+        for clue, start, end in covers:
+            if start in first and end in last:
                 for at in range(first[start], last[end] + 1):
                     clues[at] += [clue, f"{clue} {at == first[start]} {at == last[end]}"]
         return clues
@@ -88,19 +87,22 @@ class Featurizer:
         if self._patterns:
             matches = list(self._patterns.find(text, sorted({edge for span in spans for edge in span})))
         if self._encoder:
-            sentence, by_word = map(unit, self._encoder.encode(text, spans))
+            vectors = unit(self._encoder.encode(text, spans))
         else:
-            sentence, by_word = np.zeros((0, 0), np.float32), np.zeros((len(spans), 0, 0), np.float32)
-        return Features(text, spans, folded, matches, sentence, by_word)
+            vectors = np.zeros((1 + len(spans), 0, 0), np.float32)
+        # A copy, so that training can let go of the words' vectors.
+        return Features(text, spans, folded, matches, vectors[0].copy(), vectors[1:])
 
 
 def unit(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True) + 1e-12)
+    scaled: Floats = vectors / np.sqrt(np.vecdot(vectors, vectors)[..., None] + 1e-12)
     return scaled
 
 
 def _shape(word: str) -> str:
-    signs = (
+    if word.isalpha() and word.islower():
+        return "x"
+    signs = [
         "X" if sign.isupper() else "x" if sign.isalpha() else "0" if sign.isdigit() else sign for sign in word
-    )
-    return _REPEAT.sub(r"\1", "".join(signs))
+    ]
+    return "".join([sign for sign, _ in groupby(signs)])

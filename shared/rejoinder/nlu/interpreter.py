@@ -60,6 +60,7 @@ class Interpreter:
         return cls([makers[state["kind"]](state) for state in stored["steps"]], learned)
 
     def parse(self, text: str, *, reference_time: float | None = None, metadata: Json | None = None) -> Json:
+        text = _whole(text)
         composed = unicodedata.normalize("NFC", text)
         parsed: Json = {"text": composed, "intent": {"name": None, "confidence": 0.0}, "entities": []}
         message = Message(parsed, reference_time, metadata)
@@ -75,12 +76,17 @@ class Interpreter:
 
     def explain(self, text: str) -> list[Json]:
         """The nearest training examples, best first: `text`, `intent`, `similarity`, `file` and `line`."""
-        text = unicodedata.normalize("NFC", text)
+        text = unicodedata.normalize("NFC", _whole(text))
         keywords = (
             step.first_match(text) for step in self._steps if isinstance(step, literal.KeywordClassifier)
         )
         matched = [{**example, "similarity": 1.0} for example in keywords if example]
         return matched + (self._learned.nearest(text) if self._learned else [])
+
+
+def _whole(text: str) -> str:
+    """JSON can carry half of a surrogate pair, which no tokeniser accepts. A question mark keeps offsets."""
+    return text.encode(errors="replace").decode()
 
 
 def _point_back(parsed: Json, text: str) -> None:

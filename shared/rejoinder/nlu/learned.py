@@ -47,13 +47,14 @@ class Learned:
         self._intent_of = [label.partition("/")[0] for label in self._labels]
 
     def intents(self, state: Json) -> Step:
-        names, positions = np.unique(self._intent_of, return_inverse=True)
+        unique, positions = np.unique(self._intent_of, return_inverse=True)
+        names = unique.tolist()
 
         def step(message: Message) -> None:
             reading = self._read(message)
             confidences = np.bincount(positions, reading.probabilities) * reading.in_scope
             ranking = [
-                {"name": str(names[index]), "confidence": confidence}
+                {"name": names[index], "confidence": confidence}
                 for index, confidence in _ranked(confidences, state["ranking_length"])
                 if names[index] and reading.features.words
             ]
@@ -119,8 +120,9 @@ class Learned:
 
 
 def _ranked(scores: NDArray[Any], length: int) -> list[tuple[int, float]]:
-    order = np.argsort(-scores, kind="stable")[: length or None]
-    return list(zip(order.tolist(), np.minimum(scores[order], 1).tolist(), strict=True))
+    values = scores.tolist()
+    order = sorted(range(len(values)), key=values.__getitem__, reverse=True)
+    return [(index, min(values[index], 1.0)) for index in order[: length or None]]
 
 
 def _read(path: Path) -> Arrays:

@@ -24,8 +24,6 @@ def spacy_extractor(state: Json) -> Step:
     pipeline, wanted = load_spacy(state["model"]), state["dimensions"]
 
     def step(message: Message) -> None:
-        # spaCy cannot hash a lone surrogate; a question mark keeps the offsets.
-        text = message.text.encode(errors="replace").decode()
         message.parsed["entities"] += [
             {
                 "entity": entity.label_,
@@ -35,7 +33,7 @@ def spacy_extractor(state: Json) -> Step:
                 "end": entity.end_char,
                 "extractor": state["name"],
             }
-            for entity in pipeline(text).ents
+            for entity in pipeline(message.text).ents
             if not wanted or entity.label_ in wanted
         ]
 

@@ -1,6 +1,7 @@
 """The learned entity tagger: a linear-chain CRF over word vectors, spelling and the likely intent."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ def dense_inputs(features: Features, centre: Floats, intent_probabilities: Float
     """For each word: its vectors and the message's likely intent, scaled to weigh well against its clues."""
     count = len(features.words)
     vectors = 1.5 * (features.word_vectors - centre).reshape(count, centre.size)
-    return np.concatenate([vectors, np.tile(2 * intent_probabilities, (count, 1))], axis=1)
+    return np.concatenate([vectors, (2 * intent_probabilities)[None].repeat(count, axis=0)], axis=1)
 
 
 def forward_backward(scores: Floats, moves: Floats) -> tuple[Floats, Floats, Floats]:
@@ -61,24 +62,23 @@ class Tagger:
         self._tags = [Tag(*tag) for tag in state["tags"]]
         self._clues = {clue: index for index, clue in enumerate(state["clues"])}
         self._within_tokens = frozenset(state["within_tokens"])
-        self._arrays = arrays
+        self._centre, self._dense, self._sparse = arrays["centre"], arrays["dense"], arrays["sparse"]
         self._moves = arrays["moves"]
         self._move_scores = np.log(self._moves + 1e-35)
+        # The most that the moves into and out of each tag can gain on staying outside.
+        gains = np.maximum(self._move_scores - self._move_scores[0, 0], 0)
+        self._head_start = gains.max(axis=0) + gains[:, 0]
+        self._head_start[0] = 0
 
     def entities(self, features: Features, intent_probabilities: Floats) -> list[Json]:
         if not features.words:
             return []
-        arrays = self._arrays
-        scores = dense_inputs(features, arrays["centre"], intent_probabilities) @ arrays["dense"]
-        known = [
-            [self._clues[clue] for clue in clues if clue in self._clues] for clues in features.word_clues()
-        ]
-        starts = np.cumsum([0, *map(len, known[:-1])])
-        scores += np.add.reduceat(arrays["sparse"][[index for word in known for index in word]], starts)
-        grid = padded(scores, np.arange(len(known) + 1) < len(known))
-        path = self._best_path(grid)
-        if not any(path):
+        scores = self._scores(features, intent_probabilities)
+        # Most messages have no word that comes close to being an entity, and so need no search.
+        if not any((scores + self._head_start).argmax(axis=1).tolist()):
             return []
+        grid = padded(scores, np.arange(len(scores) + 1) < len(scores))
+        path = self._best_path(grid)
         forward, backward, _ = forward_backward(grid, self._moves)
         probabilities = forward * backward
         found = [
@@ -86,6 +86,15 @@ class Tagger:
             for first, after in self._runs(path)
         ]
         return self._as_whole_tokens(features.text, found)
+
+    def _scores(self, features: Features, intent_probabilities: Floats) -> Floats:
+        rows = [
+            [row for row in map(self._clues.get, clues) if row is not None] for clues in features.word_clues()
+        ]
+        starts = [0, *accumulate(map(len, rows[:-1]))]
+        scores: Floats = dense_inputs(features, self._centre, intent_probabilities) @ self._dense
+        scores += np.add.reduceat(self._sparse.take(list(chain(*rows)), axis=0), starts)
+        return scores
 
     def _best_path(self, grid: Floats) -> list[int]:
         best, came_from = self._move_scores[0] + grid[0], []

@@ -3,6 +3,7 @@
 Offsets count code points. Scripts written without spaces are cut between characters, marks attached.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterator
 
@@ -14,7 +15,7 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanm
 # Korean has spaces, but its particles join the names before them.
 _WORD = regex.compile(rf"(?V1)\d+|[\w--[\d_{_UNSPACED}\p{{Hangul}}]]+|(?=\S)\X")
 _CHARACTER_OR_RUN = regex.compile(rf"[{_UNSPACED}]\p{{M}}*|[^{_UNSPACED}]+")
-_CHUNK = regex.compile(r"\S+")
+_CHUNK = re.compile(r"\S+")
 _FIRST_KEPT = regex.compile(r"[\w#@&]")
 _LAST_KEPT = regex.compile(r"(?r)[\w#@&]")
 # Characters that may stand in a URL do not split a token.
@@ -25,7 +26,13 @@ _DIGITS = frozenset("0123456789")
 
 def words(text: str) -> list[Span]:
     """Runs of letters, runs of digits, and every other visible character alone."""
-    return [found.span() for found in _WORD.finditer(text)]
+    # Letting other threads in at every word would cost more than the search.
+    return [found.span() for found in _WORD.finditer(text, concurrent=False)]
+
+
+def chunks(text: str) -> list[Span]:
+    """What stands between spaces."""
+    return [found.span() for found in _CHUNK.finditer(text)]
 
 
 def fold(word: str) -> str:
@@ -34,16 +41,21 @@ def fold(word: str) -> str:
 
 def tokens(text: str, token_pattern: "regex.Pattern[str] | None" = None) -> list[Span]:
     """The tokens of Rasa's WhitespaceTokenizer, for scripts that have spaces."""
-    spans = [
-        span
-        for chunk in _CHUNK.finditer(text)
-        for run in _CHARACTER_OR_RUN.finditer(text, *chunk.span())
-        for span in _without_punctuation(text, *run.span())
-        if text[span[0] : span[1]].strip(_EMOJI_JOINERS)
-    ] or [(0, len(text))]
+    spans = [span for chunk in chunks(text) for span in _tokens_of(text, *chunk)] or [(0, len(text))]
     if token_pattern is None:
         return spans
     return [part for span in spans for part in _matches(token_pattern, text, *span) or [span]]
+
+
+def _tokens_of(text: str, start: int, end: int) -> list[Span]:
+    if (chunk := text[start:end]).isascii() and chunk.isalnum():
+        return [(start, end)]
+    return [
+        span
+        for run in _CHARACTER_OR_RUN.finditer(text, start, end)
+        for span in _without_punctuation(text, *run.span())
+        if text[span[0] : span[1]].strip(_EMOJI_JOINERS)
+    ]
 
 
 def _without_punctuation(text: str, start: int, end: int) -> Iterator[Span]:

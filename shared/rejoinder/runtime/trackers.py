@@ -93,7 +93,6 @@ class _NoSummary:
     """For a model with no dialogue part."""
 
     key = ""
-    lookback = 0
 
     def start(self) -> None: ...
 
