@@ -30,7 +30,8 @@ from moto.scheduler.models import scheduler_backends
 from moto.sqs.models import Queue, sqs_backends
 
 from benchmarks.faults.rounds import end, fork_into
-from rejoinder.local.emulator import REGION, _mend_moto
+from rejoinder.local.account import REGION
+from rejoinder.local.moto_mends import mend_moto
 
 TABLE = "faults"
 
@@ -63,7 +64,7 @@ class Cloud:
 
 
 def _prepare():
-    _mend_moto()
+    mend_moto()
     Queue.messages = property(_receivable)
     moto.core.utils.utcnow = lambda: datetime.fromtimestamp(time.time(), UTC).replace(tzinfo=None)
     # The rest is only for speed.

@@ -2,11 +2,12 @@
 
 import hashlib
 import logging
+import secrets
 import time
-import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from rejoinder.conversation import events as ev
 from rejoinder.conversation.ledger import FIRED_REMINDER
@@ -23,6 +24,7 @@ from rejoinder.runtime.models import Models, required
 from rejoinder.runtime.ports import (
     Commit,
     ConversationLog,
+    Head,
     Hold,
     Inbound,
     Job,
@@ -60,12 +62,18 @@ class _Held:
 
     conversation_id: str
     hold: Hold
-    delivery_key: str
+    # As it was when the lease was taken.
+    head: Head
     input_id: str | None = None
     # A job is tried again if it raises. Any other caller is not, so its sends need a job to fall back on.
     is_job: bool = False
     sent_early: bool = False
     started: float = field(default_factory=time.perf_counter)
+
+    @cached_property
+    def delivery_key(self) -> str:
+        occasion = dumps([self.conversation_id, self.head.revision, self.input_id or secrets.token_hex(16)])
+        return f"{hashlib.sha256(occasion.encode()).hexdigest()[:20]}-{self.head.position}"
 
 
 class Assistant:
@@ -177,9 +185,7 @@ class Assistant:
     ) -> Iterator[_Held]:
         check_id(conversation_id)
         with self.log.hold(conversation_id, wait=self.settings.lease_wait) as hold:
-            occasion = dumps([conversation_id, hold.head.revision, input_id or uuid.uuid4().hex])
-            key = f"{hashlib.sha256(occasion.encode()).hexdigest()[:20]}-{hold.head.position}"
-            yield _Held(conversation_id, hold, key, input_id, is_job)
+            yield _Held(conversation_id, hold, hold.head, input_id, is_job)
 
     def _load(self, held: _Held) -> tuple[Loaded, Model]:
         model = required(
@@ -188,9 +194,8 @@ class Assistant:
         return self._trackers.take(held.conversation_id, held.hold, model), model
 
     def _new_turn(self, held: _Held | None, tracker: Tracker, model: Model, route: Route) -> Turn:
-        calls = ActionCalls(self.actions, self.settings)
-        if held:
-            calls = ActionCalls(self.actions, self.settings, self.log, held.hold, held.input_id)
+        journal = (self.log, held.hold, held.input_id) if held else ()
+        calls = ActionCalls(self.actions, self.settings, *journal)
 
         def call(name: str, tracker: Tracker, domain: Domain) -> Json:
             if held and turn.replies:
@@ -222,8 +227,9 @@ class Assistant:
         conversation_id, head = held.conversation_id, held.hold.head
         if not turn.events:
             return Outcome([], turn)
-        delivery = Delivery(held.delivery_key, route, turn.replies)
         has_outlet = self.outlets.get(route.channel) is not None
+        # Only a send or a receipt needs the key.
+        delivery = Delivery(held.delivery_key if has_outlet or held.input_id else "", route, turn.replies)
         jobs = [reminder_job(conversation_id, due, route if has_outlet else None) for due in turn.reminders]
         if has_outlet and turn.replies and not held.is_job:
             due = time.time() + _RESEND_AFTER_SECONDS

@@ -3,8 +3,6 @@
 Ownership comes only from the route that authenticated a message, so guessing an id opens nothing.
 """
 
-from dataclasses import asdict
-
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.errors import ForbiddenError
 from rejoinder.jsontext import Json
@@ -37,7 +35,7 @@ def is_takeover(inbound: Inbound, notes: Json) -> bool:
 
 
 def notes_for(inbound: Inbound) -> Json:
-    return {"owner": inbound.owner, "route": asdict(inbound.route)}
+    return {"owner": inbound.owner, "route": inbound.route.to_json()}
 
 
 def route_to(channel: str | None, notes: Json, tracker: Tracker) -> Route:

@@ -119,6 +119,9 @@ class Route:
     # Whatever else the channel needs, such as a chat id, thread or service URL. Stored, so never a secret.
     address: Json = field(default_factory=dict)
 
+    def to_json(self) -> Json:
+        return {"channel": self.channel, "address": self.address}
+
 
 @dataclass(frozen=True, slots=True)
 class Inbound:

@@ -1,7 +1,5 @@
 """Reminders as jobs. None is ever withdrawn: each checks, when it is due, that it is still wanted."""
 
-from dataclasses import asdict
-
 from rejoinder.conversation.events import ReminderScheduled
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.runtime.ports import Job, Route
@@ -11,7 +9,7 @@ REMINDER_JOB = "reminder"
 
 def reminder_job(conversation_id: str, reminder: ReminderScheduled, route: Route | None) -> Job:
     """With no route, it goes wherever the person last wrote from."""
-    payload = {"name": reminder.name, "set_at": reminder.timestamp, "route": asdict(route) if route else None}
+    payload = {"name": reminder.name, "set_at": reminder.timestamp, "route": route and route.to_json()}
     job_id = f"reminder:{reminder.timestamp!r}:{reminder.name}"
     return Job(REMINDER_JOB, conversation_id, job_id, payload, due=reminder.trigger_date_time.timestamp())
 

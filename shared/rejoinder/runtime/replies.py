@@ -22,17 +22,23 @@ def utterance(response: Json) -> BotUttered:
     return BotUttered(text if text is None else str(text), data, metadata=metadata)
 
 
+def check_sendable(event: BotUttered) -> None:
+    for part in _LISTS:
+        items = event.data.get(part)
+        if items and not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
+            raise InputError(f"A message's '{part}' must be a list of objects.")
+
+
 def reply_of(event: BotUttered) -> Json:
     """The parts that are present, with any other keys of the response under `metadata`."""
-    reply = {"text": event.text} | {part: event.data.get(part) for part in _PARTS}
-    if reply["attachment"] == reply["image"]:
-        reply["attachment"] = None
-    for part in _LISTS:
-        items = reply[part] or []
-        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-            raise InputError(f"A message's '{part}' must be a list of objects.")
-    reply["metadata"] = {key: value for key, value in event.metadata.items() if key not in _BOOKKEEPING}
-    return {part: value for part, value in reply.items() if value}
+    check_sendable(event)
+    reply: Json = {"text": event.text} if event.text else {}
+    reply |= {part: value for part in _PARTS if (value := event.data.get(part))}
+    if reply.get("attachment") == reply.get("image"):
+        reply.pop("attachment", None)
+    if metadata := {key: value for key, value in event.metadata.items() if key not in _BOOKKEEPING}:
+        reply["metadata"] = metadata
+    return reply
 
 
 def choices_of(reply: Json) -> list[Json]:

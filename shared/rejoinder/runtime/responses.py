@@ -76,7 +76,7 @@ def _fill(value: Any, values: _Values, response: str) -> Any:
         return {key: _fill(item, values, response) for key, item in value.items()}
     if isinstance(value, list):
         return [_fill(item, values, response) for item in value]
-    if not isinstance(value, str):
+    if not isinstance(value, str) or not ("{" in value or "}" in value):
         return value
     try:
         return _BRACES.sub(lambda found: str(values[found[1]]) if found[1] else found[0][0], value)

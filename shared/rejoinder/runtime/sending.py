@@ -1,7 +1,7 @@
 """Sending replies: in order, at least once, and carrying on where an earlier attempt stopped."""
 
 import logging
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from rejoinder.errors import RejoinderError, UnavailableError
 from rejoinder.jsontext import Json
@@ -21,7 +21,7 @@ class Delivery:
     replies: list[Json]
 
     def to_json(self) -> Json:
-        return {"key": self.key, "route": asdict(self.route), "replies": self.replies}
+        return {"key": self.key, "route": self.route.to_json(), "replies": self.replies}
 
     @classmethod
     def from_json(cls, stored: Json) -> "Delivery":

@@ -1,8 +1,8 @@
 """One turn: hear, then predict and act until listening. It stores and sends nothing; it only gathers."""
 
 import logging
+import secrets
 import time
-import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice, takewhile
@@ -18,7 +18,7 @@ from rejoinder.model.model import Model, check_length
 from rejoinder.project.domain import Domain
 from rejoinder.runtime.actions.catalogue import run_action
 from rejoinder.runtime.actions.context import ActionFailedError, ActionRejectedError, Context
-from rejoinder.runtime.replies import reply_of
+from rejoinder.runtime.replies import check_sendable, reply_of
 from rejoinder.runtime.responses import Responder
 
 logger = logging.getLogger(__name__)
@@ -74,22 +74,21 @@ class Turn:
         )
 
     def record(self, events: Iterable[Event], *, keep_time: bool = False) -> list[Event]:
-        recorded = [
-            ev.amended(
-                event,
-                timestamp=event.timestamp if keep_time else time.time(),
-                metadata=self._stamp | event.metadata,
-            )
-            for event in events
-        ]
-        self.tracker.extend(recorded)
-        self.events += recorded
-        return recorded
+        first = len(self.events)
+        for event in events:
+            timestamp = event.timestamp if keep_time else time.time()
+            stamped = ev.amended(event, timestamp=timestamp, metadata=self._stamp | event.metadata)
+            self.tracker.update(stamped)
+            self.events.append(stamped)
+        return self.events[first:]
 
     def take_effect(self, recorded: list[Event]) -> None:
         """Have these messages sent and these reminders scheduled, once the turn is committed."""
-        self.replies += _replies(recorded)
-        self.reminders += [event for event in recorded if isinstance(event, ev.ReminderScheduled)]
+        for event in recorded:
+            if isinstance(event, ev.BotUttered) and (reply := reply_of(event)):
+                self.replies.append(reply)
+            elif isinstance(event, ev.ReminderScheduled):
+                self.reminders.append(event)
 
     def start_session_if_due(self, metadata: Json | None = None) -> None:
         if self.tracker.top.depth == 0 or self._session_has_expired():
@@ -118,7 +117,7 @@ class Turn:
                 parsed.get("entities") or [],
                 parsed,
                 input_channel=channel,
-                message_id=uuid.uuid4().hex,
+                message_id=secrets.token_hex(16),
                 metadata=metadata or {},
             )
         )
@@ -191,8 +190,10 @@ class Turn:
     def _attempt(self, name: str, tracker: Tracker) -> tuple[list[Event], str]:
         try:
             events = self._run(name, tracker, self._context)
-            # A message that could not be sent fails its action, not the turn.
-            _replies(events)
+            for event in events:
+                # A message that could not be sent fails its action, not the turn.
+                if isinstance(event, ev.BotUttered):
+                    check_sendable(event)
             return events, "done"
         except ActionRejectedError:
             return [], "rejected"
@@ -247,7 +248,3 @@ class Turn:
         message = self.tracker.top.state.latest_message
         was_sent = message.text is not None or bool(message.intent)
         return minutes > 0 and was_sent and time.time() - message.timestamp > minutes * 60
-
-
-def _replies(events: list[Event]) -> list[Json]:
-    return [reply for event in events if isinstance(event, ev.BotUttered) and (reply := reply_of(event))]

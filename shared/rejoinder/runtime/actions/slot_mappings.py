@@ -19,7 +19,7 @@ def extract_slots(tracker: Tracker, context: Context) -> list[Event]:
     extracted: list[SlotSet] = []
     called: set[str] = set()
     for slot in context.domain.slots:
-        if slot.name not in DEFAULT_SLOTS:
+        if slot.mappings and slot.name not in DEFAULT_SLOTS:
             extracted += _extract(slot, tracker, context, called)
     if ACTION_VALIDATE_SLOT_MAPPINGS not in context.domain.user_actions:
         return list(extracted)

@@ -97,14 +97,13 @@ class SqlLease(Lease):
 
 
 def _event_row(key: str, event: Json) -> Json:
-    timestamp = event.get("timestamp")
+    timestamp, parsed = event.get("timestamp"), event.get("parse_data")
+    is_time = isinstance(timestamp, (float, int)) and abs(timestamp) < 1e300
     return {
         "key": key,
         "type": _label(event.get("event")) or "",
-        "timestamp": float(timestamp)
-        if isinstance(timestamp, int | float) and abs(timestamp) < 1e300
-        else None,
-        "intent": _label(_member(_member(event.get("parse_data"), "intent"), "name")),
+        "timestamp": float(event["timestamp"]) if is_time else None,
+        "intent": _label(_member(_member(parsed, "intent"), "name")) if parsed else None,
         "action": _label(event.get("name")),
         "data": encode(event),
     }
