@@ -64,9 +64,10 @@ class Parts:
             settings=self.settings,
             observer=self._observe,
         )
-        # Rooms put their own in place of these two, for the channels that they take over.
+        # Rooms put their own in place of these three, for the conversations that they take over.
         self.converse: Callable[[Inbound], list[Json]] = self.assistant.handle
         self.transcript: Callable[[str, int], Transcript] = partial(read_transcript, self.log)
+        self.erase: Callable[[str], None] = self._erase
         # Jobs of any other kind go to the assistant.
         self.job_handlers: dict[str, Callable[[Job], None]] = {}
         self._delivery = Delivery(self.log, self.queue, self._run_job, broker)
@@ -83,7 +84,7 @@ class Parts:
     def __exit__(self, *exception: object) -> None:
         self._running.close()
 
-    def erase(self, conversation_id: str) -> None:
+    def _erase(self, conversation_id: str) -> None:
         self.queue.erase(conversation_id)
         self.log.delete(conversation_id)
 

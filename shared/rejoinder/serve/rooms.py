@@ -74,7 +74,7 @@ def _take_over(parts: Parts, service: RoomService) -> None:
 
     parts.converse = lambda inbound: (service.converse if service.hosts(inbound) else converse)(inbound)
     parts.transcript = seen_in_widget
-    parts.erase = service.erase  # type: ignore[method-assign]
+    parts.erase = service.erase
     parts.job_handlers |= dict.fromkeys((DELIVERY_JOB, MESSAGE_JOB, REMINDER_JOB, SEND_JOB), run_job)
 
 

@@ -90,9 +90,12 @@ def _work(
     if leads:
         load_first_model(models, options)
     models.wait_for_first()
-    with Parts(options, models) as parts:
+    parts = Parts(options, models)
+    # Before the parts start, since a waiting job may belong to a room.
+    app = server_app(parts)
+    with parts:
         config = uvicorn.Config(
-            server_app(parts),
+            app,
             log_config=None,
             access_log=False,
             server_header=False,
