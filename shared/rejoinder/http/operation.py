@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from starlette.concurrency import run_in_threadpool
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import Request
 from starlette.responses import Response
@@ -16,6 +15,7 @@ from rejoinder.conversation.description import EventVerbosity
 from rejoinder.errors import InputError, TooLargeError
 from rejoinder.http.auth import Access, authorise
 from rejoinder.http.errors import JsonResponse, bad_parameter
+from rejoinder.http.threads import on_thread
 from rejoinder.jsontext import Json
 from rejoinder.settings import Settings
 
@@ -123,7 +123,7 @@ class Operation(Route):
             settings: Settings = request.app.state.settings
             authorise(request, settings, access)
             limit = settings.max_training_bytes if takes_training_data else settings.max_body_bytes
-            result = await run_in_threadpool(handler, Call(request, await read_body(request, limit)))
+            result = await on_thread(handler, Call(request, await read_body(request, limit)))
             return result if isinstance(result, Response) else JsonResponse(result)
 
         super().__init__(path, endpoint, methods=[method], name=doc.id if doc else path)

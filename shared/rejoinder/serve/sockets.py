@@ -10,11 +10,11 @@ from contextlib import suppress
 from multiprocessing.connection import Client, Connection, Listener
 
 import anyio
-from starlette.concurrency import run_in_threadpool
 from starlette.routing import BaseRoute, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from rejoinder.errors import RejoinderError
+from rejoinder.http.threads import on_thread
 from rejoinder.jsontext import Json
 from rejoinder.runtime.sockets import Handshake, SocketEndpoint
 
@@ -37,7 +37,7 @@ class SocketHost:
             connection_id = f"{uuid.uuid4().hex}@{self._address()}"
             handshake = Handshake(socket.url.path, dict(socket.query_params), dict(socket.headers))
             try:
-                session = await run_in_threadpool(endpoint.connect, connection_id, handshake)
+                session = await on_thread(endpoint.connect, connection_id, handshake)
             except RejoinderError:
                 await socket.close(_POLICY_VIOLATION)
                 return
@@ -49,7 +49,7 @@ class SocketHost:
                 del self._open[connection_id]
                 # If this fails, the connection is found to have gone when something is next sent to it.
                 with anyio.CancelScope(shield=True), suppress(RejoinderError):
-                    await run_in_threadpool(endpoint.disconnect, connection_id, session)
+                    await on_thread(endpoint.disconnect, connection_id, session)
 
         return WebSocketRoute(path, host)
 
@@ -101,10 +101,10 @@ class SocketHost:
 async def _attend(socket: WebSocket, endpoint: SocketEndpoint, connection_id: str, session: Json) -> None:
     """`session` is kept up to date in place."""
     try:
-        await run_in_threadpool(endpoint.opened, connection_id, session)
+        await on_thread(endpoint.opened, connection_id, session)
         while (event := await socket.receive())["type"] == "websocket.receive":
             if text := event.get("text"):
-                changed = await run_in_threadpool(endpoint.receive, connection_id, dict(session), text)
+                changed = await on_thread(endpoint.receive, connection_id, dict(session), text)
                 if changed is not None:
                     session.clear()
                     session.update(changed)
