@@ -11,7 +11,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from rejoinder.errors import ProjectError
-from rejoinder.nlu.encoder import Encoder
+from rejoinder.nlu.encoder import WINDOW, Encoder
 from rejoinder.nlu.features import unit
 from rejoinder.nlu.tokens import words
 from rejoinder.project.config import Config
@@ -122,3 +122,11 @@ def test_a_folder_that_is_no_encoder_is_refused(tmp_path, monkeypatch, files, me
         (tmp_path / name).write_text(content)
     with pytest.raises(ProjectError, match=message):
         encoder_in(tmp_path / "model", extras={"encoder": str(tmp_path)})
+
+
+def test_a_word_past_the_first_window_gets_its_own_pieces(hub, tmp_path):
+    encoder, tail = encoder_in(tmp_path / "encoder"), "my unbelievably squeaky brakes"
+    text = "a " * WINDOW + tail
+    np.testing.assert_array_equal(
+        encoder.encode(text, words(text))[-4:], encoder.encode(tail, words(tail))[1:]
+    )
