@@ -149,6 +149,15 @@ def test_stopping_publishes_what_is_left(log, deliver):
     assert [sent["text"] for sent in broker.messages] == ["kept"]
 
 
+def test_a_dead_reminder_that_is_retried_waits_in_no_line(queue):
+    queue.put(Job("reminder", "a", "r", due=0))
+    queue.set_aside(queue.claim(60), "\0\ud83d")
+    queue.put(message("a", 1))
+    assert decode_job(queue.claim(60).body).id == "1"
+    queue.retry(1)
+    assert decode_job(queue.claim(60).body).id == "r"
+
+
 def test_erasing_a_conversation_removes_its_jobs(queue):
     queue.put(message("a", 1))
     queue.put(message("b", 1))

@@ -35,11 +35,7 @@ UPDATE jobs SET ready_at = :now WHERE ready_at IS NULL AND number = (
     SELECT min(number) FROM jobs WHERE conversation = :conversation AND ordered AND died_at IS NULL
 )
 """
-_CLAIM = """
-UPDATE jobs SET ready_at = :until, token = :token, tries = tries + 1
-WHERE number = (SELECT number FROM jobs WHERE ready_at <= :now ORDER BY ready_at LIMIT 1)
-RETURNING number, token, conversation, body, tries
-"""
+_NEXT = "SELECT number, conversation, body, tries FROM jobs WHERE ready_at <= :now ORDER BY ready_at LIMIT 1"
 _NEW_ROW = "jobs (key, conversation, ordered, body, ready_at)"
 _CLAIMED = "number = :number AND token = :token"
 _DEAD = "number = :number AND died_at IS NOT NULL"
@@ -88,9 +84,15 @@ class SqliteJobQueue:
 
     def claim(self, seconds: float) -> Claim | None:
         with self._transaction() as sql:
-            now = time.time()
-            rows = sql.run(_CLAIM, {"now": now, "until": now + seconds, "token": new_token()})
-        return Claim(*rows[0]) if rows else None
+            if not (rows := sql.run(_NEXT, {"now": time.time()})):
+                return None
+            number, conversation, body, tries = rows[0]
+            claim = Claim(number, new_token(), conversation, body, tries + 1)
+            sql.run(
+                "UPDATE jobs SET ready_at = :until, token = :token, tries = :tries WHERE number = :number",
+                asdict(claim) | {"until": time.time() + seconds},
+            )
+        return claim
 
     def renew(self, claims: Collection[Claim], seconds: float) -> None:
         with self._transaction() as sql:
@@ -128,11 +130,13 @@ class SqliteJobQueue:
     def retry(self, number: int) -> None:
         """Give a dead job its tries again, at the back of its conversation's line."""
         with self._transaction() as sql:
-            for (conversation,) in sql.run(
-                f"REPLACE INTO {_NEW_ROW} SELECT key, conversation, ordered, body, iif(ordered, NULL, :now) "
-                f"FROM jobs WHERE {_DEAD} RETURNING conversation",
-                {"number": number, "now": time.time()},
-            ):
+            dead = {"number": number, "now": time.time()}
+            for (conversation,) in sql.run(f"SELECT conversation FROM jobs WHERE {_DEAD}", dead):
+                sql.run(
+                    f"REPLACE INTO {_NEW_ROW} SELECT key, conversation, ordered, body, "
+                    f"CASE WHEN NOT ordered THEN :now END FROM jobs WHERE {_DEAD}",
+                    dead,
+                )
                 _advance_line(sql, conversation)
         self.on_put()
 
