@@ -133,11 +133,8 @@ class _Handlers:
         return tracker_body(turn.tracker, verbosity)
 
     def replace(self, call: Call) -> Json:
-        events, verbosity, model = (
-            posted_events(call),
-            call.verbosity,
-            required(self._assistant.models.live()),
-        )
+        events, verbosity = posted_events(call), call.verbosity
+        model = required(self._assistant.models.live())
         self._assistant.replace(call.conversation_id, events)
         return tracker_body(model.tracker(call.conversation_id, events), verbosity)
 

@@ -110,11 +110,8 @@ class _Api:
 
     def messages(self, call: Call) -> Json:
         room = self._rooms.admit(call.request.path_params["room_id"], secrets_in(call.request.headers))[0]
-        since, until, limit = (
-            _moment(call, "since", 0),
-            _moment(call, "until", math.inf),
-            _whole(call, "limit"),
-        )
+        since, until = _moment(call, "since", 0), _moment(call, "until", math.inf)
+        limit = _whole(call, "limit")
         newest = self._rooms.transcript(room.id).approved_newest_first(not_before=since)
         wanted = islice((event["message"] for event in newest if event["timestamp"] <= until), limit)
         return _page(call, list(wanted)[::-1])

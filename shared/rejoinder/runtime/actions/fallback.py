@@ -36,11 +36,8 @@ def two_stage(tracker: Tracker, context: Context) -> list[Event]:
     starting = tracker.active_loop_name != names.ACTION_TWO_STAGE_FALLBACK
     opening: list[Event] = [ev.ActiveLoop(names.ACTION_TWO_STAGE_FALLBACK)] if starting else []
     intent = tracker.latest_message.intent_name
-    if _last_intents(tracker, 2) == [_UNCLEAR] * 2 or _last_intents(tracker, 3) == [
-        _DENIED,
-        _UNCLEAR,
-        _DENIED,
-    ]:
+    unclear_twice = _last_intents(tracker, 2) == [_UNCLEAR, _UNCLEAR]
+    if unclear_twice or _last_intents(tracker, 3) == [_DENIED, _UNCLEAR, _DENIED]:
         return [*opening, ev.ActiveLoop(None), *context.run(names.ACTION_DEFAULT_FALLBACK, tracker, context)]
     if intent not in (_UNCLEAR, _DENIED):
         return [*opening, ev.ActiveLoop(None), *_rewind(1), _certain(tracker.latest_message)]

@@ -90,12 +90,9 @@ def _requested_slot(form: Form, tracker: Tracker) -> str | None:
 
 
 def _slots_set_since_message(tracker: Tracker) -> list[SlotSet]:
-    latest, found = tracker.latest_message, []
+    said, found = (tracker.latest_message.text, tracker.latest_message.intent_name), []
     for event in tracker.events_backwards():
-        if isinstance(event, ev.UserUttered) and (event.text, event.intent_name) == (
-            latest.text,
-            latest.intent_name,
-        ):
+        if isinstance(event, ev.UserUttered) and (event.text, event.intent_name) == said:
             break
         if isinstance(event, SlotSet):
             found.append(event)

@@ -36,15 +36,13 @@ def with_unjudged(verdict: list[Event], candidates: list[SlotSet]) -> list[Event
 def _extract(slot: Slot, tracker: Tracker, context: Context, called: set[str]) -> list[SlotSet]:
     """The first mapping that yields a value wins. A custom action runs once however many slots name it."""
     events: list[SlotSet] = []
+    domain = context.domain
     for mapping in slot.mappings:
-        if mapping["type"] == "custom":
-            action = mapping.get("action")
-            if action and action not in called and _applies(mapping, slot, tracker, context.domain):
+        if mapping["type"] == "custom" and (action := mapping.get("action")):
+            if action not in called and _applies(mapping, slot, tracker, domain):
                 called.add(action)
                 events += [event for event in _ask(action, tracker, context) if isinstance(event, SlotSet)]
-        elif (values := _values(mapping, tracker, context.domain)) and _applies(
-            mapping, slot, tracker, context.domain
-        ):
+        elif (values := _values(mapping, tracker, domain)) and _applies(mapping, slot, tracker, domain):
             value = values if slot.type == "list" else values[-1]
             if value is not None or tracker.get_slot(slot.name) is not None:
                 return [*events, SlotSet(slot.name, value)]
@@ -53,21 +51,19 @@ def _extract(slot: Slot, tracker: Tracker, context: Context, called: set[str]) -
 
 def _values(mapping: Json, tracker: Tracker, domain: Domain) -> list[Any]:
     match mapping["type"]:
-        case "from_entity" if (
-            tracker.latest_message.entities and mapping["entity"] in domain.entity_properties
-        ):
-            return list(
-                tracker.get_latest_entity_values(mapping["entity"], mapping.get("role"), mapping.get("group"))
-            )
+        case "from_entity" if tracker.latest_message.entities:
+            entity, role, group = mapping["entity"], mapping.get("role"), mapping.get("group")
+            if entity in domain.entity_properties:
+                return list(tracker.get_latest_entity_values(entity, role, group))
         case "from_text":
             return [tracker.latest_message.text]
-        case "from_intent" if all(
-            name in domain.intent_properties for name in as_list(mapping.get("intent")) if name
-        ):
-            return [mapping.get("value")]
+        case "from_intent":
+            if domain.intent_properties.keys() >= set(filter(None, as_list(mapping.get("intent")))):
+                return [mapping.get("value")]
         case "from_trigger_intent" if tracker.active_loop_name:
             loops = [condition.get("active_loop") for condition in mapping.get("conditions") or ()]
-            return [mapping.get("value")] if not loops or tracker.active_loop_name in loops else []
+            if not loops or tracker.active_loop_name in loops:
+                return [mapping.get("value")]
     return []
 
 
@@ -93,13 +89,9 @@ def _intent_fits(mapping: Json, tracker: Tracker, domain: Domain) -> bool:
 
 
 def _conditions_hold(mapping: Json, slot: Slot, tracker: Tracker) -> bool:
-    conditions, loop, requested = (
-        mapping.get("conditions"),
-        tracker.active_loop,
-        tracker.get_slot(REQUESTED_SLOT),
-    )
-    if not conditions:
+    if not (conditions := mapping.get("conditions")):
         return True
+    loop, requested = tracker.active_loop, tracker.get_slot(REQUESTED_SLOT)
     if loop is None:
         return any(condition.get("active_loop") is None for condition in conditions)
     if loop.rejected and requested == slot.name:
