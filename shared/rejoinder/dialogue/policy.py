@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.dialogue.prediction import Reason
@@ -11,7 +11,9 @@ from rejoinder.errors import ModelError
 from rejoinder.jsontext import Json
 from rejoinder.project.domain import Domain
 from rejoinder.project.own_code import own_subclass
-from rejoinder.project.stories import StoryData
+
+if TYPE_CHECKING:
+    from rejoinder.project.stories import StoryData
 
 
 class Policy(ABC):
@@ -26,7 +28,7 @@ class Policy(ABC):
         self.learned = learned
 
     @classmethod
-    def train(cls, settings: Json, domain: Domain, stories: StoryData) -> Any:
+    def train(cls, settings: Json, domain: Domain, stories: "StoryData") -> Any:
         """Return what to keep in the model, as JSON values. It comes back as `self.learned`."""
         return None
 

@@ -16,14 +16,13 @@ from rejoinder.http import schemas
 from rejoinder.http.auth import Access
 from rejoinder.http.errors import ApiError, bad_parameter
 from rejoinder.http.operation import Call, Doc, Operation, needed, optional
-from rejoinder.http.predicting import posted_events, prediction_body, tracker_body
+from rejoinder.http.predicting import VERBOSITY, posted_events, prediction_body, tracker_body, verbosity_of
 from rejoinder.http.schemas import (
     EVENTS,
     FLAG,
     NUMBER,
     OUTPUT_CHANNEL,
     TEXT,
-    VERBOSITY,
     as_json,
     list_of,
     shape,
@@ -108,7 +107,7 @@ class _Handlers:
         self._assistant = assistant
 
     def tracker(self, call: Call) -> Json:
-        verbosity, conversation_id = call.verbosity, call.conversation_id
+        verbosity, conversation_id = verbosity_of(call), call.conversation_id
         events = self._assistant.history(conversation_id)
         if not events:
             # Show how it would begin. Looking creates no conversation.
@@ -120,7 +119,7 @@ class _Handlers:
         return tracker_body(tracker if call.query("until") else tracker.replayed(), verbosity)
 
     def append(self, call: Call) -> Json:
-        events, verbosity = posted_events(call), call.verbosity
+        events, verbosity = posted_events(call), verbosity_of(call)
         if not events:
             raise InputError("The request's body holds no event.")
         with self._assistant.turn(call.conversation_id, call.query("output_channel")) as turn:
@@ -133,7 +132,7 @@ class _Handlers:
         return tracker_body(turn.tracker, verbosity)
 
     def replace(self, call: Call) -> Json:
-        events, verbosity = posted_events(call), call.verbosity
+        events, verbosity = posted_events(call), verbosity_of(call)
         model = required(self._assistant.models.live())
         self._assistant.replace(call.conversation_id, events)
         return tracker_body(model.tracker(call.conversation_id, events), verbosity)
@@ -156,7 +155,7 @@ class _Handlers:
 
     def execute(self, call: Call) -> Json:
         self._check_exists(call)
-        document, verbosity = call.document(), call.verbosity
+        document, verbosity = call.document(), verbosity_of(call)
         name, confidence = needed(document, "name", str), document.get("confidence") or 0.0
         if not isinstance(confidence, int | float):
             raise bad_parameter("confidence", "body", "'confidence' must be a number.")
@@ -170,7 +169,7 @@ class _Handlers:
         return _acted(turn, verbosity)
 
     def trigger(self, call: Call) -> Json:
-        document, verbosity = call.document(), call.verbosity
+        document, verbosity = call.document(), verbosity_of(call)
         intent, entities = needed(document, "name", str), checked_entities(document.get("entities"))
         with self._assistant.turn(call.conversation_id, call.query("output_channel")) as turn:
             if intent not in turn.model.domain.intent_properties:
@@ -185,12 +184,12 @@ class _Handlers:
         self._check_exists(call)
         with self._assistant.turn(call.conversation_id) as turn:
             turn.start_session_if_due()
-        if body := prediction_body(turn.model, turn.tracker, call.verbosity):
+        if body := prediction_body(turn.model, turn.tracker, verbosity_of(call)):
             body["scores"].sort(key=lambda entry: (-entry["score"], entry["action"]))
         return body
 
     def message(self, call: Call) -> Json:
-        document, verbosity = call.document(), call.verbosity
+        document, verbosity = call.document(), verbosity_of(call)
         if document.get("sender") != "user":
             raise bad_parameter(
                 "sender", "body", "'sender' must be 'user'. Post a bot's message as an event."

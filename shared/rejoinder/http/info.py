@@ -62,7 +62,7 @@ def openapi_document(routes: Iterable[BaseRoute]) -> Json:
         "openapi": "3.1.0",
         "info": {"title": "rejoinder", "version": __version__},
         "paths": paths,
-        "components": {"schemas": schemas.COMPONENTS, "securitySchemes": _SECURITY},
+        "components": {"schemas": schemas.components(), "securitySchemes": _SECURITY},
     }
 
 

@@ -11,7 +11,6 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from rejoinder import jsontext
-from rejoinder.conversation.description import EventVerbosity
 from rejoinder.errors import InputError, TooLargeError
 from rejoinder.http.auth import Access, authorise
 from rejoinder.http.errors import JsonResponse, bad_parameter
@@ -83,14 +82,6 @@ class Call:
             pass
         least = f" of at least {minimum:g}" if minimum > -math.inf else ""
         raise bad_parameter(name, "query", f"'{name}' must be a number{least}.")
-
-    @property
-    def verbosity(self) -> EventVerbosity:
-        name = (self.query("include_events") or "AFTER_RESTART").upper()
-        if name not in EventVerbosity.__members__:
-            choices = ", ".join(EventVerbosity.__members__)
-            raise bad_parameter("include_events", "query", f"'include_events' must be one of {choices}.")
-        return EventVerbosity[name]
 
 
 def optional(document: Json, key: str, kind: type[_Value]) -> _Value | None:

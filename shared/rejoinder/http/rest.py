@@ -14,7 +14,6 @@ from rejoinder.http.operation import Call, Doc, Operation, needed, optional
 from rejoinder.http.schemas import FLAG, MESSAGE, OBJECT, TEXT, as_json, list_of, shape
 from rejoinder.jsontext import Json
 from rejoinder.runtime.ports import Inbound, Route
-from rejoinder.runtime.replies import rest_messages
 
 MAX_IDEMPOTENCY_KEY_LENGTH = 255
 
@@ -31,6 +30,9 @@ _CALLBACK = Doc("sendCallbackMessage", "Say something; replies are posted", {}, 
 
 def rest_routes(converse: Callable[[Inbound], list[Json]], channels: Container[str]) -> list[BaseRoute]:
     def rest(call: Call) -> Any:
+        # Late, since the same function acknowledges messengers, which needs no event or tracker.
+        from rejoinder.runtime.replies import rest_messages
+
         inbound = _inbound(call, "rest")
         replies = converse(inbound)
         messages = [message for reply in replies for message in rest_messages(inbound.conversation_id, reply)]

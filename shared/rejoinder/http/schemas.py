@@ -1,7 +1,5 @@
 """The shapes that the OpenAPI document mentions."""
 
-from rejoinder.conversation.description import EventVerbosity
-from rejoinder.conversation.wire import EVENT_TYPES
 from rejoinder.jsontext import Json
 
 TEXT: Json = {"type": "string"}
@@ -34,21 +32,11 @@ EVENT, TRACKER, MESSAGE, ENTITY = map(_named, ("Event", "Tracker", "BotMessage",
 PARSE, PREDICTION, ERROR = map(_named, ("ParseResult", "Prediction", "Error"))
 EVENTS: Json = {"anyOf": [EVENT, list_of(EVENT)]}
 YAML: Json = {"application/x-yaml": TEXT}
-VERBOSITY: Json = {"include_events": {"enum": list(EventVerbosity.__members__), "default": "AFTER_RESTART"}}
 OUTPUT_CHANNEL: Json = {"output_channel": TEXT | {"description": "A channel's name, or `latest`."}}
 CALLBACK: Json = {"callback_url": TEXT | {"description": "Answer 204 at once, and POST the result here."}}
 
 _INTENT = shape(name=or_null(TEXT), confidence=or_null(NUMBER))
-COMPONENTS: Json = {
-    "Event": shape(
-        "event",
-        event={"enum": list(EVENT_TYPES)},
-        timestamp=or_null(NUMBER),
-        metadata=or_null(OBJECT),
-        name=or_null(TEXT) | {"description": "Of the slot, action, loop or reminder."},
-        value={"description": "Of the slot."},
-        text=or_null(TEXT),
-    ),
+_COMPONENTS: Json = {
     "Entity": shape("entity", "value", entity=TEXT, value={}, role=or_null(TEXT), group=or_null(TEXT)),
     "ParseResult": shape(
         text=TEXT, intent=_INTENT, intent_ranking=list_of(_INTENT), entities=list_of(ENTITY)
@@ -99,3 +87,19 @@ COMPONENTS: Json = {
         details=OBJECT,
     ),
 }
+
+
+def components() -> Json:
+    # Late, since acknowledging a messenger needs no event.
+    from rejoinder.conversation.wire import EVENT_TYPES
+
+    event = shape(
+        "event",
+        event={"enum": list(EVENT_TYPES)},
+        timestamp=or_null(NUMBER),
+        metadata=or_null(OBJECT),
+        name=or_null(TEXT) | {"description": "Of the slot, action, loop or reminder."},
+        value={"description": "Of the slot."},
+        text=or_null(TEXT),
+    )
+    return {"Event": event} | _COMPONENTS

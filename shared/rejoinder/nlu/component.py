@@ -1,11 +1,13 @@
 """The interface for a project's own NLU component."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rejoinder.jsontext import Json
 from rejoinder.nlu.message import Step
-from rejoinder.project.nlu_data import NluData
+
+if TYPE_CHECKING:
+    from rejoinder.project.nlu_data import NluData
 from rejoinder.project.own_code import own_subclass
 
 
@@ -17,7 +19,7 @@ class NluComponent(ABC):
         self.learned = learned
 
     @classmethod
-    def train(cls, settings: Json, data: NluData) -> Any:
+    def train(cls, settings: Json, data: "NluData") -> Any:
         """Return what to keep in the model, as JSON values. It comes back as `self.learned`."""
         return None
 
