@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from typing import Any
 
 from rejoinder.channels.buttons import STAND_IN, find_payload
@@ -14,6 +13,7 @@ from rejoinder.channels.secrets import resolve_secrets
 from rejoinder.channels.webhook import Message
 from rejoinder.errors import ProjectError
 from rejoinder.jsontext import Json
+from rejoinder.project.nodes import suggestion
 from rejoinder.project.own_code import OwnCodeError, import_own
 from rejoinder.runtime.ports import ConversationLog, Inbound, Outlet, Route
 
@@ -85,32 +85,42 @@ class Channels:
         route = Route(channel.name, message.address)
         return replace(inbound, text=text, route=route, metadata=message.metadata)
 
-    def _configure(self, key: str, values: Json) -> None:
-        kind = None if key in _OTHERS else _channel_class(key)
-        name = kind.name if kind else key
-        if name in self:
+    def configure(self, key: str, entry: Json | None) -> None:
+        """Adds one entry of `credentials.yml`, or nothing if it is refused."""
+        if key in _IGNORED:
+            return
+        if not isinstance(entry or {}, dict):
+            raise Credentials(key, {}).error("write each setting on its own indented line, as 'key: value'.")
+        credentials = Credentials(key, resolve_secrets(entry or {}))
+        if (name := channel_name(key)) in self:
             raise ProjectError(f"credentials.yml has two channels named '{name}'. Remove or rename one.")
-        self._settings[name] = values
-        if kind:
-            channel = self.messengers[name] = kind(Credentials(key, values))
-            self.add(name, _MessengerOutlet(channel))
-            if not Credentials(key, values).authenticate:
+        if is_messenger(key):
+            channel = _channel_class(key)(credentials)
+            if not credentials.authenticate:
                 logger.warning("'%s' has 'authenticate: false': anyone can write to it as any user.", key)
-        elif name == "callback":
+            self.messengers[name] = channel
+            self.add(name, _MessengerOutlet(channel))
+        elif key == "callback":
             from rejoinder.channels.callback import Callback
 
-            self.add(name, Callback(Credentials(key, values)))
+            self.add(name, Callback(credentials))
+        self._settings[name] = credentials.values
 
 
 def load_channels(credentials: Mapping[str, Json | None]) -> Channels:
     channels = Channels()
-    for key, values in credentials.items():
-        if key in _IGNORED:
-            continue
-        if not isinstance(values or {}, dict):
-            raise Credentials(key, {}).error("write each setting on its own indented line, as 'key: value'.")
-        channels._configure(str(key), resolve_secrets(values or {}))
+    for key, entry in credentials.items():
+        channels.configure(str(key), entry)
     return channels
+
+
+def is_messenger(key: str) -> bool:
+    return key not in (*_OTHERS, *_IGNORED)
+
+
+def channel_name(key: str) -> str:
+    """The key itself, unless that is the path of a project's own class."""
+    return _channel_class(key).name if "." in key else key
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +137,7 @@ class _MessengerOutlet:
 def _channel_class(key: str) -> type[Channel]:
     if key not in MESSENGERS and "." not in key:
         known = sorted([*MESSENGERS, *_OTHERS])
-        near = "".join(f" Did you mean '{name}'?" for name in get_close_matches(key.lower(), known, n=1))
+        near = suggestion(key.lower(), known)
         raise ProjectError(
             f"credentials.yml names the channel '{key}', which rejoinder does not have.{near}"
             f" It has {', '.join(known)}, and takes your own class as module.Class."
