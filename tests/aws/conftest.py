@@ -2,7 +2,6 @@ from pathlib import Path
 
 import pytest
 
-from rejoinder.aws.clients import forget_clients
 from rejoinder.project.loading import load_project
 from rejoinder.training.archive import TrainingOptions, train_model
 from tests.aws.helpers import ADMIN_TOKEN, TELEGRAM_SECRET
@@ -42,10 +41,3 @@ def stack(train, telegram):
         # One test has an action make a forbidden call.
         denials = [line for line in running.log().splitlines() if "is not authorized" in line]
         assert [line for line in denials if "ActionsFunction" not in line or "ListBucket" not in line] == []
-
-
-@pytest.fixture
-def clients(aws):  # noqa: F811
-    forget_clients()
-    yield aws
-    forget_clients()

@@ -27,12 +27,10 @@ from tests.support.server import rejoinder, stand_in
 
 
 @pytest.fixture
-def store(clients, tmp_path):
+def store(aws, tmp_path):
     name, calls = f"stack-{uuid.uuid4().hex}", Counter()
-    clients.client("s3").create_bucket(Bucket=name)
-    session().events.register(
-        "before-call", lambda model, **_: calls.update([model.service_model.service_name])
-    )
+    aws.client("s3").create_bucket(Bucket=name)
+    session().register("before-call", lambda model, **_: calls.update([model.service_model.service_name]))
     store = SimpleNamespace(
         name=name, archives=Archives(name), parameter=PointerParameter(name), calls=calls, now=0
     )
@@ -46,9 +44,9 @@ def store(clients, tmp_path):
     return store
 
 
-def test_a_warm_turn_makes_no_s3_call_and_at_most_three_to_dynamodb(store, clients, train):
+def test_a_warm_turn_makes_no_s3_call_and_at_most_three_to_dynamodb(store, aws, train):
     store.promote(store.archives.push(train()))
-    log = DynamoLog(Table(create_table(clients)), LogOptions(publishing=True), streamed=True)
+    log = DynamoLog(Table(create_table(aws), client("dynamodb")), LogOptions(publishing=True), streamed=True)
     assistant = Assistant(log, store.models)
     assistant.handle(Inbound("warm", "hello", Route("rest")))
     store.calls.clear()
@@ -104,8 +102,8 @@ def test_a_share_of_new_conversations_goes_to_the_candidate_and_each_stays():
     assert pointer.promoted("new").rolled_back() == Pointer("old")
 
 
-def test_a_newer_pointer_is_refused(store, clients):
-    clients.client("ssm").put_parameter(
+def test_a_newer_pointer_is_refused(store, aws):
+    aws.client("ssm").put_parameter(
         Name=f"/rejoinder/{store.name}/model", Value='{"version": 2}', Type="String"
     )
     with pytest.raises(ModelError, match="newer rejoinder"):

@@ -1,11 +1,14 @@
 """What goes into the artefacts, and what must not."""
 
 import json
+import shutil
 from pathlib import Path
 
+import botocore.session
 import pytest
 
 from rejoinder.aws.build.project_files import copy_project
+from rejoinder.aws.build.service_models import slim_service_models, write_own_models
 from rejoinder.aws.configuration import read_configuration
 from rejoinder.aws.template import build_settings, read_template
 from rejoinder.local.resources import expand
@@ -86,6 +89,21 @@ def test_actions_travel_with_the_files_that_they_name_and_no_key(tmp_path):
     assert {
         path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file()
     } == travelling.keys()
+
+
+def test_our_own_service_models_keep_the_operations_that_the_code_names(tmp_path, aws):
+    whole, data = Path(botocore.__file__).with_name("data"), tmp_path / "data"
+    shutil.copytree(whole / "ssm", data / "ssm")
+    shutil.copy(whole / "endpoints.json", data)
+    write(tmp_path, {"code/a.py": "client('ssm').get_parameter(Name=name)"})
+    slim_service_models(data)
+    write_own_models(data, tmp_path / "code", tmp_path / "own")
+    session = botocore.session.get_session()
+    session.get_component("data_loader").search_paths.insert(0, str(tmp_path / "own"))
+    ssm = session.create_client("ssm")
+    assert ssm.meta.service_model.operation_names == ["GetParameter"]
+    with pytest.raises(ssm.exceptions.ParameterNotFound):
+        ssm.get_parameter(Name="absent")
 
 
 def test_no_statement_grants_every_action_or_every_resource():

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from rejoinder.aws.clients import client
 from rejoinder.aws.queues import SqsJobQueue, Timers
 from rejoinder.aws.worker import run_jobs
 from rejoinder.errors import UnavailableError
@@ -51,10 +52,9 @@ class Stack:
 
     def calls(self, operation):
         requests = []
-        with self.queue._using("sqs") as sqs:
-            sqs.meta.events.register(
-                f"provide-client-params.sqs.{operation}", lambda params, **_: requests.append(params)
-            )
+        client("sqs").meta.events.register(
+            f"provide-client-params.sqs.{operation}", lambda params, **_: requests.append(params)
+        )
         return requests
 
     def schedules(self):

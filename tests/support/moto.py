@@ -5,6 +5,7 @@ import uuid
 import boto3
 import pytest
 
+from rejoinder.aws.clients import forget_clients
 from rejoinder.local.emulator import Emulator
 
 
@@ -22,7 +23,9 @@ def aws(moto_server, monkeypatch):
     for name, value in moto_server.environment.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(boto3, "DEFAULT_SESSION", None)
-    return moto_server
+    forget_clients()
+    yield moto_server
+    forget_clients()
 
 
 def create_table(emulator, *, stream=False):

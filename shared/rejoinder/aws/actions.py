@@ -4,10 +4,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from botocore.exceptions import ClientError
-
 from rejoinder import jsontext
-from rejoinder.aws.clients import client, error_code, reaching
+from rejoinder.aws.clients import client, ignoring, reaching
 from rejoinder.errors import TooLargeError, UnavailableError
 from rejoinder.jsontext import Json
 
@@ -41,10 +39,7 @@ class LambdaTransport:
         # The client's own retries would run an action again after a timeout.
         invoke = client("lambda", attempts=1, timeout=self._timeout).invoke
         for pause in _PAUSES:
-            try:
+            with ignoring(*_NOT_RUN):
                 return invoke(FunctionName=self._function, Payload=payload)
-            except ClientError as error:
-                if error_code(error) not in _NOT_RUN:
-                    raise
             time.sleep(pause)
         return invoke(FunctionName=self._function, Payload=payload)

@@ -8,14 +8,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from botocore.exceptions import ClientError
-
-from rejoinder.aws.clients import client, error_code, reaching
+from rejoinder.aws.clients import NO_SUCH_KEY, client, ignoring, reaching
 from rejoinder.errors import ModelError
+from rejoinder.model.archive import SUFFIX
 
 PREFIX = "models/"
-SUFFIX = ".tar.gz"
-_MISSING = ("404", "NoSuchKey")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,9 +37,10 @@ class Archives:
                 name = f"{stem}-{digest[:12]}{SUFFIX}"
                 stored = self._digest(name)
             if stored is None:
-                client("s3", timeout=60).upload_file(
-                    str(path), self.bucket, PREFIX + name, {"Metadata": {"sha256": digest}}
-                )
+                with path.open("rb") as file:
+                    client("s3", timeout=60).put_object(
+                        Bucket=self.bucket, Key=PREFIX + name, Body=file, Metadata={"sha256": digest}
+                    )
         return name
 
     def stored(self) -> list[StoredArchive]:
@@ -62,25 +60,19 @@ class Archives:
         partial = target.with_name(f".{uuid.uuid4().hex}.partial")
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with reaching(f"The bucket {self.bucket}"), partial.open("wb") as file:
-                try:
-                    body = client("s3").get_object(Bucket=self.bucket, Key=key)["Body"]
-                except ClientError as error:
-                    if error_code(error) in _MISSING:
-                        raise ModelError(f"The bucket '{self.bucket}' has no key '{key}'.") from None
-                    raise
-                shutil.copyfileobj(body, file, 2**20)
-            return partial.replace(target)
+            with reaching(f"The bucket {self.bucket}"), ignoring(*NO_SUCH_KEY):
+                body = client("s3").get_object(Bucket=self.bucket, Key=key)["Body"]
+                with partial.open("wb") as file:
+                    shutil.copyfileobj(body, file, 2**20)
+                return partial.replace(target)
+            raise ModelError(f"The bucket '{self.bucket}' has no key '{key}'.")
         except OSError as error:
             raise ModelError(f"'{key}' cannot be kept on disk: {error.strerror}.") from error
         finally:
             partial.unlink(missing_ok=True)
 
     def _digest(self, name: str) -> str | None:
-        try:
+        with ignoring(*NO_SUCH_KEY):
             head = client("s3").head_object(Bucket=self.bucket, Key=PREFIX + name)
-        except ClientError as error:
-            if error_code(error) in _MISSING:
-                return None
-            raise
-        return str(head.get("Metadata", {}).get("sha256", ""))
+            return str(head.get("Metadata", {}).get("sha256", ""))
+        return None

@@ -1,22 +1,30 @@
-"""AWS clients, made once and on first use, since each costs a cold start some milliseconds."""
+"""AWS clients, made once and on first use. They are botocore's, since boto3 adds 45 ms to a cold start."""
 
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-import boto3
+import botocore.session
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from rejoinder.errors import UnavailableError
 
+# Only in the built layer: see `build/service_models.py`.
+OWN_SERVICE_MODELS = Path(__file__).with_name("service_models")
+NO_SUCH_KEY = ("404", "NoSuchKey")
+_TIMEOUTS = {"dynamodb": 3, "sqs": 5, "scheduler": 5}
+
 _clients: dict[tuple[object, ...], Any] = {}
 _lock = threading.Lock()
 
 
-def client(service: Any, *, attempts: int = 3, timeout: float = 10, url: str | None = None) -> Any:
+def client(service: str, *, attempts: int = 3, timeout: float | None = None, url: str | None = None) -> Any:
+    timeout = timeout or _TIMEOUTS.get(service, 10)
     key = (service, attempts, timeout, url)
     with _lock:
         if key not in _clients:
@@ -24,25 +32,27 @@ def client(service: Any, *, attempts: int = 3, timeout: float = 10, url: str | N
                 connect_timeout=min(timeout, 2),
                 read_timeout=timeout,
                 retries={"mode": "standard", "total_max_attempts": attempts},
+                tcp_keepalive=True,
             )
             if service == "s3" and not os.environ.get("AWS_ENDPOINT_URL"):
                 # Presigned links otherwise have an old signature, and a host that redirects for new buckets.
                 config = config.merge(Config(signature_version="s3v4", s3={"addressing_style": "virtual"}))
-            _clients[key] = boto3.client(service, config=config, endpoint_url=url)
+            _clients[key] = session().create_client(service, config=config, endpoint_url=url)
         return _clients[key]
 
 
+@cache
 def session() -> Any:
-    if boto3.DEFAULT_SESSION is None:
-        boto3.setup_default_session()
-    return boto3.DEFAULT_SESSION
+    made = botocore.session.get_session()
+    made.get_component("data_loader").search_paths.insert(0, str(OWN_SERVICE_MODELS))
+    return made
 
 
 def forget_clients() -> None:
     """Drop every connection and credential, which the copies of a snapshot must not share."""
     with _lock:
         _clients.clear()
-        boto3.DEFAULT_SESSION = None
+        session.cache_clear()
 
 
 def error_code(error: ClientError) -> str:
@@ -50,8 +60,17 @@ def error_code(error: ClientError) -> str:
 
 
 @contextmanager
+def ignoring(*codes: str) -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        if error_code(error) not in codes:
+            raise
+
+
+@contextmanager
 def reaching(what: str) -> Iterator[None]:
     try:
         yield
-    except (BotoCoreError, ClientError, boto3.exceptions.Boto3Error) as error:
+    except (BotoCoreError, ClientError) as error:
         raise UnavailableError(f"{what} cannot be reached: {error}") from error

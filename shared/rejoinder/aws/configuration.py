@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from rejoinder.channels.secrets import is_reference
 from rejoinder.errors import ProjectError
 from rejoinder.jsontext import Json
 
@@ -139,7 +140,7 @@ def _without_secrets(value: Any, place: list[str], secrets: dict[str, str]) -> A
 
 def _is_secret(value: Any, place: list[str]) -> bool:
     text, (_, section, *keys) = _VARIABLE.sub("", str(value)), place
-    if text.startswith(("ssm:", "secretsmanager:")):
+    if is_reference(text):
         return False
     named_so = any(_SECRET_KEY.search(key) and key not in _PLAIN_KEYS for key in keys)
     # Nothing says what the settings of a project's own channel class mean.

@@ -4,8 +4,9 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from rejoinder.aws.archives import SUFFIX, Archives
+from rejoinder.aws.archives import Archives
 from rejoinder.aws.pointer import Pointer, PointerParameter
+from rejoinder.model.archive import SUFFIX
 
 logger = logging.getLogger(__name__)
 

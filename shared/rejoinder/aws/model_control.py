@@ -6,12 +6,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from rejoinder.aws.archives import PREFIX, SUFFIX, Archives
+from rejoinder.aws.archives import PREFIX, Archives
 from rejoinder.aws.model_server import Followed, ModelServerSchedule
 from rejoinder.aws.models import S3Models
 from rejoinder.aws.pointer import FRESH_SECONDS, PointerParameter
 from rejoinder.errors import ModelError, RejoinderError
-from rejoinder.model.archive import newest_archive
+from rejoinder.model.archive import SUFFIX, newest_archive
 from rejoinder.model.model import Model, load_model
 from rejoinder.project.endpoints import Endpoint
 from rejoinder.storage import model_sources

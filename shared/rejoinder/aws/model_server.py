@@ -2,10 +2,9 @@
 
 import json
 import math
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 
-from rejoinder.aws.clients import client, reaching
+from rejoinder.aws.clients import client, ignoring, reaching
 from rejoinder.jsontext import dumps
 from rejoinder.project.endpoints import Endpoint
 
@@ -34,7 +33,7 @@ class ModelServerSchedule:
 
     def start(self, followed: Followed, seconds: float) -> None:
         self.remember(followed)
-        minutes, scheduler = math.ceil(seconds / 60), client("scheduler")
+        minutes = math.ceil(seconds / 60)
         schedule = {
             "Name": _SCHEDULE,
             "GroupName": self.group,
@@ -47,10 +46,10 @@ class ModelServerSchedule:
             },
         }
         with reaching("The scheduler"):
-            try:
-                scheduler.create_schedule(**schedule)
-            except scheduler.exceptions.ConflictException:
-                scheduler.update_schedule(**schedule)
+            with ignoring("ConflictException"):
+                client("scheduler").create_schedule(**schedule)
+                return
+            client("scheduler").update_schedule(**schedule)
 
     def remember(self, followed: Followed) -> None:
         server = {key: value for key, value in asdict(followed.server).items() if key != "source"}
@@ -61,17 +60,14 @@ class ModelServerSchedule:
             )
 
     def followed(self) -> Followed | None:
-        ssm = client("ssm")
-        with reaching("Parameter Store"), suppress(ssm.exceptions.ParameterNotFound):
-            stored = json.loads(
-                ssm.get_parameter(Name=self._parameter, WithDecryption=True)["Parameter"]["Value"]
-            )
+        with reaching("Parameter Store"), ignoring("ParameterNotFound"):
+            found = client("ssm").get_parameter(Name=self._parameter, WithDecryption=True)
+            stored = json.loads(found["Parameter"]["Value"])
             return Followed(Endpoint(**stored["server"]), stored["etag"], stored["model"])
         return None
 
     def stop(self) -> None:
-        ssm, scheduler = client("ssm"), client("scheduler")
-        with reaching("Parameter Store"), suppress(ssm.exceptions.ParameterNotFound):
-            ssm.delete_parameter(Name=self._parameter)
-        with reaching("The scheduler"), suppress(scheduler.exceptions.ResourceNotFoundException):
-            scheduler.delete_schedule(Name=_SCHEDULE, GroupName=self.group)
+        with reaching("Parameter Store"), ignoring("ParameterNotFound"):
+            client("ssm").delete_parameter(Name=self._parameter)
+        with reaching("The scheduler"), ignoring("ResourceNotFoundException"):
+            client("scheduler").delete_schedule(Name=_SCHEDULE, GroupName=self.group)

@@ -11,14 +11,16 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from rejoinder.aws.archives import PREFIX, SUFFIX, Archives
+from rejoinder.aws.archives import PREFIX, Archives
 from rejoinder.aws.pointer import FRESH_SECONDS, Pointer, PointerParameter
 from rejoinder.errors import RejoinderError, UnavailableError
+from rejoinder.model.archive import SUFFIX
 from rejoinder.model.model import Model, load_model
 
 logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 30
+_SLOWEST_IMPORTS = {"nlu": "rejoinder.nlu.learned", "dialogue": "rejoinder.dialogue.ensemble"}
 
 
 class S3Models:
@@ -110,7 +112,7 @@ class S3Models:
             with ThreadPoolExecutor(1) as beside:
                 download = beside.submit(self._archives.download, PREFIX + name, path)
                 # A cold start would otherwise do nothing while it waits for the network.
-                importlib.import_module("numpy")
+                importlib.import_module(_SLOWEST_IMPORTS["nlu" if self._parts["nlu"] else "dialogue"])
                 download.result()
         model = self._loaded[name] = load_model(path, name=name, **self._parts)
         logger.info("Loaded the model %s.", name)

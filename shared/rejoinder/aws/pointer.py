@@ -8,9 +8,7 @@ import json
 from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
-from botocore.exceptions import ClientError
-
-from rejoinder.aws.clients import client, error_code, reaching
+from rejoinder.aws.clients import client, ignoring, reaching
 from rejoinder.errors import ModelError
 
 FORMAT = 1
@@ -61,16 +59,12 @@ class PointerParameter:
 
     def read(self, *, patient: bool = True) -> Pointer:
         ssm = client("ssm") if patient else client("ssm", attempts=1, timeout=1)
-        with reaching("The model pointer"):
-            try:
-                stored = json.loads(ssm.get_parameter(Name=self._name)["Parameter"]["Value"])
-            except ClientError as error:
-                if error_code(error) == "ParameterNotFound":
-                    return Pointer()
-                raise
-        if stored.pop("version") > FORMAT:
-            raise ModelError(f"{self._name} was written by a newer rejoinder. Upgrade this one.")
-        return Pointer(**stored | {"earlier": tuple(stored["earlier"])})
+        with reaching("The model pointer"), ignoring("ParameterNotFound"):
+            stored = json.loads(ssm.get_parameter(Name=self._name)["Parameter"]["Value"])
+            if stored.pop("version") > FORMAT:
+                raise ModelError(f"{self._name} was written by a newer rejoinder. Upgrade this one.")
+            return Pointer(**stored | {"earlier": tuple(stored["earlier"])})
+        return Pointer()
 
     def write(self, pointer: Pointer) -> None:
         value = json.dumps({"version": FORMAT} | asdict(pointer))
@@ -78,9 +72,5 @@ class PointerParameter:
             client("ssm").put_parameter(Name=self._name, Value=value, Type="String", Overwrite=True)
 
     def delete(self) -> None:
-        with reaching("The model pointer"):
-            try:
-                client("ssm").delete_parameter(Name=self._name)
-            except ClientError as error:
-                if error_code(error) != "ParameterNotFound":
-                    raise
+        with reaching("The model pointer"), ignoring("ParameterNotFound"):
+            client("ssm").delete_parameter(Name=self._name)

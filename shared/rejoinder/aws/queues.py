@@ -2,19 +2,14 @@
 
 import json
 import math
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-import boto3
-from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
-
-from rejoinder.errors import UnavailableError
+from rejoinder.aws.clients import NO_SUCH_KEY, client, ignoring, reaching
 from rejoinder.jsontext import dumps
 from rejoinder.runtime.ports import Job
 from rejoinder.storage.delivery.jobs import JOB_FORMAT, decode_job, digest, encode_job, job_key
@@ -28,7 +23,6 @@ INLINE_BYTES = 250_000
 LARGE_JOBS_PREFIX = "jobs/"
 
 _LAST_DATE = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
-_CLIENT = Config(connect_timeout=2, read_timeout=5, retries={"mode": "standard", "total_max_attempts": 3})
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +39,6 @@ class SqsJobQueue:
         self._job_queue_url = job_queue_url
         self._bucket = bucket
         self._timers = timers
-        self._clients: dict[str, Any] = {}
-        self._lock = threading.Lock()
 
     def put(self, job: Job) -> None:
         body = self._body(job)
@@ -72,7 +64,7 @@ class SqsJobQueue:
         """None for a repeat of a large job that has already run."""
         if (key := json.loads(body).get("stored_at")) is None:
             return decode_job(body)
-        with self._using("s3") as s3, suppress(s3.exceptions.NoSuchKey):
+        with self._using("s3") as s3, ignoring(*NO_SUCH_KEY):
             return decode_job(s3.get_object(Bucket=self._bucket, Key=key)["Body"].read().decode())
         return None
 
@@ -102,7 +94,7 @@ class SqsJobQueue:
     def _schedule(self, name: str, at: float, body: str) -> None:
         timers = self._required_timers()
         # A conflict means that an earlier attempt made this very schedule.
-        with self._using("scheduler") as scheduler, suppress(scheduler.exceptions.ConflictException):
+        with self._using("scheduler") as scheduler, ignoring("ConflictException"):
             scheduler.create_schedule(
                 Name=name,
                 GroupName=timers.schedule_group,
@@ -125,12 +117,6 @@ class SqsJobQueue:
         return self._timers
 
     @contextmanager
-    def _using(self, service: Any) -> Iterator[Any]:
-        try:
-            # Made on first use: acknowledging a webhook needs only the one for SQS.
-            with self._lock:
-                if service not in self._clients:
-                    self._clients[service] = boto3.client(service, config=_CLIENT)
-            yield self._clients[service]
-        except (BotoCoreError, ClientError) as error:
-            raise UnavailableError(f"The job queue cannot be used: {error}") from error
+    def _using(self, service: str) -> Iterator[Any]:
+        with reaching("The job queue"):
+            yield client(service)

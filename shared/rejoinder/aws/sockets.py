@@ -5,10 +5,8 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from botocore.exceptions import ClientError
-
 from rejoinder import jsontext
-from rejoinder.aws.clients import client, error_code, reaching
+from rejoinder.aws.clients import client, ignoring, reaching
 from rejoinder.errors import TooLargeError
 from rejoinder.jsontext import Json
 
@@ -35,14 +33,10 @@ class GatewaySockets:
         return self._call("get_connection", ConnectionId=connection_id)
 
     def _call(self, operation: str, **arguments: Any) -> bool:
-        with reaching("The WebSocket API"):
-            try:
-                getattr(client("apigatewaymanagementapi", url=self._url), operation)(**arguments)
-            except ClientError as error:
-                if error_code(error) == "GoneException":
-                    return False
-                raise
-        return True
+        with reaching("The WebSocket API"), ignoring("GoneException"):
+            getattr(client("apigatewaymanagementapi", url=self._url), operation)(**arguments)
+            return True
+        return False
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,22 +84,18 @@ class Connections:
         return _connection(removed.get("Attributes"))
 
     def _set(self, connection_id: str, name: str, value: Json, condition: str = "") -> bool:
-        with reaching("The table"):
-            try:
-                client("dynamodb").update_item(
-                    TableName=self._table,
-                    Key=_key(connection_id),
-                    UpdateExpression="SET #name = :value",
-                    # A write that follows the disconnection must not bring the item back.
-                    ConditionExpression="attribute_exists(pk)" + condition,
-                    ExpressionAttributeNames={"#name": name},
-                    ExpressionAttributeValues={":value": value},
-                )
-            except ClientError as error:
-                if error_code(error) == "ConditionalCheckFailedException":
-                    return False
-                raise
-        return True
+        with reaching("The table"), ignoring("ConditionalCheckFailedException"):
+            client("dynamodb").update_item(
+                TableName=self._table,
+                Key=_key(connection_id),
+                UpdateExpression="SET #name = :value",
+                # A write that follows the disconnection must not bring the item back.
+                ConditionExpression="attribute_exists(pk)" + condition,
+                ExpressionAttributeNames={"#name": name},
+                ExpressionAttributeValues={":value": value},
+            )
+            return True
+        return False
 
 
 def _key(connection_id: str) -> Json:

@@ -7,7 +7,7 @@ import uuid
 from dataclasses import dataclass
 from typing import Any
 
-from rejoinder.aws.clients import client, reaching
+from rejoinder.aws.clients import NO_SUCH_KEY, client, ignoring, reaching
 from rejoinder.errors import NotFoundError, UnavailableError
 from rejoinder.jsontext import Json, dumps
 
@@ -95,13 +95,8 @@ class TrainingJobs:
 
     def _s3(self, operation: str, **arguments: Any) -> Any:
         """None for a missing key."""
-        s3 = client("s3", timeout=30)
-        with reaching(f"The bucket {self._bucket}"):
-            try:
-                return getattr(s3, operation)(Bucket=self._bucket, **arguments)
-            except s3.exceptions.ClientError as error:
-                if error.response["Error"]["Code"] not in ("404", "NoSuchKey"):
-                    raise
+        with reaching(f"The bucket {self._bucket}"), ignoring(*NO_SUCH_KEY):
+            return getattr(client("s3", timeout=30), operation)(Bucket=self._bucket, **arguments)
         return None
 
 

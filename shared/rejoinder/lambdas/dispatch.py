@@ -4,12 +4,11 @@ from typing import Any
 
 from rejoinder.aws.relay import queue_jobs
 from rejoinder.jsontext import Json
-from rejoinder.lambdas.environment import job_queue, stack
+from rejoinder.lambdas.environment import job_queue, table
 from rejoinder.lambdas.observing import observed
-from rejoinder.storage.dynamo.table import Table
 
 _queue = job_queue(timed=True)
-_table = Table(stack("TABLE"))
+_table = table()
 
 
 @observed

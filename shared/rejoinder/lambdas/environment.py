@@ -2,13 +2,17 @@
 
 import os
 import shutil
-import sys
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from rejoinder.aws.clients import session
-from rejoinder.aws.queues import SqsJobQueue, Timers
+from rejoinder.aws.clients import client, session
 from rejoinder.lambdas.observing import pass_on_correlation_id
+from rejoinder.project.own_code import make_importable
+
+if TYPE_CHECKING:
+    from rejoinder.aws.queues import SqsJobQueue
+    from rejoinder.storage.dynamo.table import Table
 
 
 def stack(name: str) -> str:
@@ -29,11 +33,19 @@ def enter_project(*, writable: bool = False) -> None:
             folder, tempfile.mkdtemp(), dirs_exist_ok=True, copy_function=shutil.copyfile
         )
     os.chdir(folder)
-    sys.path.append(str(Path.cwd()))
+    make_importable(Path.cwd())
 
 
-def job_queue(*, timed: bool = False) -> SqsJobQueue:
-    session().events.register("provide-client-params.sqs.SendMessage", pass_on_correlation_id, "correlation")
+def table() -> "Table":
+    from rejoinder.storage.dynamo.table import Table
+
+    return Table(stack("TABLE"), client("dynamodb"))
+
+
+def job_queue(*, timed: bool = False) -> "SqsJobQueue":
+    from rejoinder.aws.queues import SqsJobQueue, Timers
+
+    session().register("provide-client-params.sqs.SendMessage", pass_on_correlation_id, "correlation")
     names = "TIMER_QUEUE_URL TIMER_QUEUE_ARN TIMER_DEAD_QUEUE_ARN SCHEDULE_GROUP SCHEDULER_ROLE_ARN"
     timers = Timers(*map(stack, names.split())) if timed else None
     return SqsJobQueue(job_queue_url=stack("JOB_QUEUE_URL"), bucket=stack("BUCKET"), timers=timers)

@@ -12,25 +12,25 @@ from typing import TYPE_CHECKING
 
 from rejoinder.aws.clients import client, reaching
 from rejoinder.aws.configuration import ROOMS_FILE, Configuration, filled, variables_in
-from rejoinder.aws.queues import SqsJobQueue
 from rejoinder.aws.variables import load_variables
 from rejoinder.errors import ProjectError, UnavailableError
 from rejoinder.jsontext import Json
-from rejoinder.lambdas.environment import job_queue, stack
+from rejoinder.lambdas.environment import job_queue, stack, table
 from rejoinder.lambdas.observing import correlation_id, note_conversation, record_turn
-from rejoinder.project.endpoints import Endpoints, endpoints_from_dict
-from rejoinder.runtime.ports import Inbound, Job
 from rejoinder.settings import Settings
 
 if TYPE_CHECKING:
     from rejoinder.aws.models import S3Models
+    from rejoinder.aws.queues import SqsJobQueue
     from rejoinder.aws.sockets import GatewaySockets
     from rejoinder.channels.registry import Channels
     from rejoinder.channels.socketio.gateway import SocketIoEndpoint
     from rejoinder.channels.widget import Transcript
+    from rejoinder.project.endpoints import Endpoints
     from rejoinder.rooms.service import RoomService
     from rejoinder.runtime.actions.remote import ActionServer
     from rejoinder.runtime.assistant import Assistant
+    from rejoinder.runtime.ports import Inbound, Job
     from rejoinder.runtime.responses import Responder
     from rejoinder.storage.dynamo.log import DynamoLog
 
@@ -93,33 +93,31 @@ class Parts:
 
     @cached_property
     def channels(self) -> "Channels":
-        from rejoinder.channels.registry import load_channels
+        from rejoinder.channels.registry import Channels, channel_name
 
-        usable: Json = {}
-        for name, entry in self.configuration.credentials.items():
+        channels = Channels()
+        for key, entry in self.configuration.credentials.items():
+            name = key
             try:
-                values = _with_variables(entry)
-                load_channels({name: values})
+                name = channel_name(key)
+                channels.configure(key, _with_variables(entry))
             except ProjectError as error:
-                logger.error("The channel '%s' is switched off. %s", name, error)
+                logger.error("The channel '%s' is switched off. %s", key, error)
                 self._switched_off.add(name)
-            else:
-                usable[name] = values
-        return load_channels(usable)
+        return channels
 
     @cached_property
-    def queue(self) -> SqsJobQueue:
+    def queue(self) -> "SqsJobQueue":
         return job_queue()
 
     @cached_property
     def log(self) -> "DynamoLog":
         from rejoinder.storage.dynamo.log import DynamoLog
-        from rejoinder.storage.dynamo.table import Table
         from rejoinder.storage.log import LogOptions
 
         days = float(os.environ.get("STACK_CONVERSATION_DAYS", 0))
         options = LogOptions(publishing=True, retention_seconds=days * 86_400 or None)
-        return DynamoLog(Table(stack("TABLE")), options, streamed=True)
+        return DynamoLog(table(), options, streamed=True)
 
     @cached_property
     def sockets(self) -> "GatewaySockets":
@@ -142,7 +140,9 @@ class Parts:
         return self.channels
 
     @cached_property
-    def endpoints(self) -> Endpoints:
+    def endpoints(self) -> "Endpoints":
+        from rejoinder.project.endpoints import endpoints_from_dict
+
         try:
             return endpoints_from_dict(_with_variables(self.configuration.endpoints))
         except ProjectError as error:
@@ -190,10 +190,9 @@ class Parts:
             return None
         from rejoinder.lambdas.rooms import open_rooms
 
-        _ = self.outlets
         return open_rooms(self)
 
-    def converse(self, inbound: Inbound) -> list[Json]:
+    def converse(self, inbound: "Inbound") -> list[Json]:
         if self.rooms and self.rooms.hosts(inbound):
             return self.rooms.converse(inbound)
         return self.assistant.handle(inbound)
@@ -207,7 +206,7 @@ class Parts:
     def erase(self, conversation_id: str) -> None:
         (self.rooms.erase if self.rooms else self.log.delete)(conversation_id)
 
-    def run_job(self, job: Job) -> None:
+    def run_job(self, job: "Job") -> None:
         note_conversation(job.conversation_id)
         runner = self.rooms if self.rooms and self.rooms.takes(job) else self.assistant
         if (channel := (job.payload.get("route") or {}).get("channel")) in self._switched_off:

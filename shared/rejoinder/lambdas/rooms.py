@@ -27,7 +27,7 @@ def open_rooms(parts: Parts) -> RoomService:
         parts.log,
         assistant=partial(_assistant, parts),
         sockets=parts.sockets,
-        outlets=parts.channels,
+        outlets=parts.outlets,
         attachments=S3Attachments(stack("BUCKET"), partial(client, "s3")),
         settings=parts.settings,
     )

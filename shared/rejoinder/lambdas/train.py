@@ -2,10 +2,11 @@
 
 import base64
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rejoinder.aws.archives import SUFFIX, Archives
+from rejoinder.aws.archives import Archives
 from rejoinder.aws.model_control import StackModels
 from rejoinder.aws.pointer import PointerParameter
 from rejoinder.aws.training_jobs import TrainingJobs
@@ -15,13 +16,14 @@ from rejoinder.lambdas.environment import enter_project, stack
 from rejoinder.lambdas.gateway import adapter, serve
 from rejoinder.lambdas.observing import observed
 from rejoinder.lambdas.parts import models
+from rejoinder.model.archive import SUFFIX
 from rejoinder.settings import Settings
 
 enter_project()
 _archives = Archives(stack("BUCKET"))
 _jobs = TrainingJobs(stack("BUCKET"))
 # The api function has checked the caller, and no gateway leads here.
-_settings = Settings.load().model_copy(update={"auth_token": None, "jwt_secret": None})
+_settings = replace(Settings.load(), auth_token=None, jwt_secret=None)
 
 
 @observed

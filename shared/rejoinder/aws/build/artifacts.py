@@ -3,7 +3,6 @@
 import json
 import logging
 import shutil
-import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import chdir
@@ -13,7 +12,8 @@ from pathlib import Path
 import rejoinder
 from rejoinder.aws.build import packages
 from rejoinder.aws.build.project_files import actions_requirements, copy_project
-from rejoinder.aws.build.service_models import slim_service_models
+from rejoinder.aws.build.service_models import slim_service_models, write_own_models
+from rejoinder.aws.clients import OWN_SERVICE_MODELS
 from rejoinder.aws.configuration import (
     ROOMS_FILE,
     Configuration,
@@ -54,7 +54,8 @@ class Build:
         self._install(source, code)
         if source.name == "core":
             _copy_rejoinder(code)
-            slim_service_models(code / "botocore/data")
+            slim_service_models(data := code / "botocore/data")
+            write_own_models(data, code / "rejoinder", code / "rejoinder/aws" / OWN_SERVICE_MODELS.name)
         if source.name == "project":
             self._project_layer(target)
         packages.compile_bytecode(target, "/opt")
@@ -94,7 +95,6 @@ class Build:
     def _project_layer(self, target: Path) -> None:
         configuration, secrets = project_configuration(self.project)
         with chdir(self.project):
-            sys.path.append(str(self.project))
             check_channels(configuration, secrets)
         configuration.write(target / "config")
         # Differs with the setting, so that changing it publishes new versions of the functions.
@@ -103,12 +103,7 @@ class Build:
         if (rooms := self.project / ROOMS_FILE).is_file():
             mentions += f" {ROOMS_FILE} {rooms.read_text(errors='replace')}"
         package = (configuration.actions_module or "actions").partition(".")[0]
-        copy_project(
-            self.project,
-            target / "project",
-            skipped=package,
-            mentions=mentions,
-        )
+        copy_project(self.project, target / "project", skipped=package, mentions=mentions)
         if names := variables_in(vars(configuration)):
             logger.warning(
                 "These are not packaged: %s. Upload them with: rejoinder secrets push", ", ".join(names)

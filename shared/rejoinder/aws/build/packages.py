@@ -57,24 +57,9 @@ def compile_bytecode(folder: Path, place_on_lambda: str) -> None:
         return
     # A zip's timestamps are too coarse to validate bytecode by.
     flags = ["-qq", "-f", "-j", "0", "--invalidation-mode", "unchecked-hash"]
+    places: list[str | Path] = ["-s", folder, "-p", place_on_lambda, folder]
     # A file that does not compile is left for its import to report, if it is ever imported.
-    subprocess.run(
-        [
-            python,
-            "-I",
-            "-W",
-            "ignore",
-            "-m",
-            "compileall",
-            *flags,
-            "-s",
-            folder,
-            "-p",
-            place_on_lambda,
-            folder,
-        ],
-        check=False,
-    )
+    subprocess.run([python, "-I", "-W", "ignore", "-m", "compileall", *flags, *places], check=False)
 
 
 @cache
