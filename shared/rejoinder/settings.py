@@ -5,7 +5,7 @@ They are checked here and not by pydantic, whose import would add a fifth of a s
 
 import math
 import os
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from rejoinder.errors import InputError
@@ -38,9 +38,6 @@ class Settings:
         given = {name: (key, os.environ[key]) for key, name in variables.items() if os.environ.get(key)}
         given |= {name: (name, value) for name, value in flags.items() if value not in (None, "", [])}
         return cls(**{name: _parsed(name, origin, value) for name, (origin, value) in given.items()})
-
-    def model_copy(self, update: dict[str, Any]) -> Self:
-        return replace(self, **update)
 
 
 def _parsed(name: str, origin: str, value: Any) -> Any:

@@ -5,13 +5,13 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from rejoinder.aws.archives import PREFIX, SUFFIX, Archives
+from rejoinder.aws.archives import PREFIX, Archives
 from rejoinder.aws.configuration import room_models
 from rejoinder.aws.pointer import FRESH_SECONDS, Pointer, PointerParameter
 from rejoinder.aws.template import current_project
 from rejoinder.cli.stack_flags import add_stack_arguments, find_stack
 from rejoinder.errors import InputError, ModelError
-from rejoinder.model.archive import newest_archive
+from rejoinder.model.archive import SUFFIX, newest_archive
 from rejoinder.model.model import Model, load_model
 
 

@@ -21,7 +21,7 @@ from rejoinder.local import permissions
 from rejoinder.local.definitions import Function
 
 # Instances are forked from a process that has imported these, which no function is spared on AWS.
-_SHARED_IMPORTS = ["boto3", "aws_lambda_powertools", "mangum", "starlette.applications"]
+_SHARED_IMPORTS = ["botocore.session", "aws_lambda_powertools", "mangum", "starlette.applications"]
 
 
 @dataclass(frozen=True, slots=True)
