@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from rejoinder.nlu.interpreter import Interpreter
+from rejoinder.project.config import Component, Config
 from rejoinder.project.config_reader import read_config
-from rejoinder.project.nlu_reader import read_nlu
+from rejoinder.project.nlu_reader import nlu_from_json, read_nlu
 from rejoinder.training.nlu.evaluate import cross_validate
 from rejoinder.training.nlu.fit import train_nlu
 
@@ -77,6 +78,18 @@ def test_nonsense_scores_low_with_only_five_intents(project, tmp_path):
     assert max(others) < 0.3
     assert highest < config.pipeline[-1].settings["threshold"]
     assert small.parse("my bicycle needs mending")["intent"]["confidence"] > 0.7
+
+
+def test_json_data_may_hold_half_of_a_surrogate_pair(hub, tmp_path):
+    cut_emoji = {
+        "text": "to Oslo \ud83d",
+        "intent": "go",
+        "entities": [{"entity": "city", "start": 3, "end": 7}],
+    }
+    lookup = {"name": "city", "elements": ["Rome \ud83d"]}
+    data = nlu_from_json({"rasa_nlu_data": {"common_examples": [cut_emoji], "lookup_tables": [lookup]}})
+    parsed = interpreter_for(data, Config(pipeline=[Component("DIETClassifier")]), tmp_path).parse("to Oslo")
+    assert (parsed["intent"]["name"], parsed["entities"][0]["value"]) == ("go", "Oslo")
 
 
 def test_an_explanation_points_into_the_files(shop):

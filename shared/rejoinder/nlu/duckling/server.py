@@ -25,7 +25,7 @@ class DucklingServer:
     def matches(self, text: str, reference_time: float, timezone: str) -> list[Json]:
         """Nothing if the server fails: a turn without these entities is better than no turn."""
         fields = self._fields | {
-            "text": text.encode(errors="replace").decode(),
+            "text": text,
             "tz": timezone,
             "reftime": str(int(reference_time * 1000)),
         }

@@ -49,7 +49,6 @@ class ExampleMaker:
     """A `Summariser` whose summary is a path's newest example."""
 
     key = "examples"
-    lookback = 0
 
     def __init__(self, observer: Observer) -> None:
         self.observer = observer

@@ -36,7 +36,7 @@ def train_learned(data: NluData, config: Config, steps: Sequence[Json], folder: 
     symbols = ["+", *(step["intent_split_symbol"] for step in steps if step.get("intent_tokenization_flag"))]
     extra = [*invented.from_label_names(examples), *invented.multi_intents(examples, symbols, seed)]
     state: Json = {
-        "encoder": install_encoder(config, [example.text for example in (*examples, *extra)], folder),
+        "encoder": install_encoder(config, list(map(_readable, (*examples, *extra))), folder),
         "patterns": _pattern_state(data, config),
         "examples": list(map(literal.cited, examples)),
         "tagger": None,
@@ -72,9 +72,14 @@ def _pattern_state(data: NluData, config: Config) -> Json | None:
     return None
 
 
+def _readable(example: Example) -> str:
+    """A JSON file can hold half of a surrogate pair. It becomes a question mark, as it does in a parse."""
+    return example.text.encode(errors="replace").decode()
+
+
 def _featurize(featurize: Featurizer, examples: Sequence[Example], by_word: bool) -> list[Features]:
     def read(example: Example) -> Features:
-        features = featurize(example.text)
+        features = featurize(_readable(example))
         # Word vectors are most of training's memory, and only the tagger reads them.
         return features if by_word else replace(features, word_vectors=features.word_vectors[:0].copy())
 

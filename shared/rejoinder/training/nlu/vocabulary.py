@@ -37,8 +37,7 @@ def cut_vocabulary(folder: Path, texts: Sequence[str]) -> None:
     tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    readable = (text.encode(errors="replace").decode() for text in texts)
-    used = sorted({piece for text in readable for piece in tokenizer.encode(text).ids})
+    used = sorted({piece for text in texts for piece in tokenizer.encode(text).ids})
     pieces = spec["model"]["vocab"]
     table = numpy_helper.to_array(tensors[TABLE])
     kept = _most_useful(pieces, table[: len(pieces)], used)
