@@ -1,6 +1,7 @@
 """Model-written phrases for `duckling_agreement.py`. A `#` line sets the locale and dimensions.
 
-Study differences on TUNING only. HELD_OUT measures, and stops doing so once a rule is written for it.
+Study differences on TUNING only. HELD_OUT measures, and stops doing so once a rule is written for it:
+count "grazie mille" and "bis Ende April" as failures.
 """
 
 TUNING = """

@@ -75,25 +75,19 @@ def _card(found: re.Match[str]) -> Json | None:
     return None if luhn % 10 else {"value": digits, "issuer": issuer}
 
 
-_READERS: list[tuple[str, str, Callable[[re.Match[str]], Json | None]]] = [
-    ("email", _EMAIL, _email),
-    ("email", _SPELLED_EMAIL, _spelled_email),
-    ("url", _URL, _url),
-    ("phone-number", _PHONE, _phone),
-    ("credit-card-number", _CARD, _card),
+# The second item is in every match. It spares most messages the third, which is slow to compile.
+_READERS: list[tuple[str, str, str, Callable[[re.Match[str]], Json | None]]] = [
+    ("email", "@", _EMAIL, _email),
+    ("email", _AT, _SPELLED_EMAIL, _spelled_email),
+    ("url", r"\.[a-z]|://|localhost", _URL, _url),
+    ("phone-number", r"\d", _PHONE, _phone),
+    ("credit-card-number", r"\d{4}", _CARD, _card),
 ]
-DIMENSIONS = frozenset(dimension for dimension, _, _ in _READERS)
+DIMENSIONS = frozenset(dimension for dimension, *_ in _READERS)
 
 
-class AddressFinder:
-    def __init__(self, dimensions: Collection[str]) -> None:
-        self._readers = [
-            (dimension, re.compile(pattern, re.I), read)
-            for dimension, pattern, read in _READERS
-            if dimension in dimensions
-        ]
-
-    def candidates(self, text: str) -> Iterator[Candidate]:
-        for dimension, pattern, read in self._readers:
-            for found in pattern.finditer(text):
+def candidates(text: str, dimensions: Collection[str]) -> Iterator[Candidate]:
+    for dimension, sign, pattern, read in _READERS:
+        if dimension in dimensions and re.search(sign, text, re.I):
+            for found in re.finditer(pattern, text, re.I):
                 yield Candidate(*found.span(), dimension, partial(read, found))

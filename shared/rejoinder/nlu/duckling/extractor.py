@@ -44,7 +44,6 @@ class DucklingExtractor:
         wanted = set(self._dimensions) or DIMENSIONS
         if unknown := sorted(wanted - DIMENSIONS):
             logger.warning("%s will not find %s. %s", NAME, ", ".join(unknown), _USE_A_SERVER)
-        self._addresses = addresses.AddressFinder(wanted)
         if worded := wanted & _WORDED:
             from rejoinder.nlu.duckling.phrases import PhraseFinder, partly_understood
 
@@ -67,7 +66,7 @@ class DucklingExtractor:
         if self._server:
             matches = self._server.matches(text, now, timezone)
         else:
-            candidates = list(self._addresses.candidates(text))
+            candidates = list(addresses.candidates(text, self._dimensions or DIMENSIONS))
             if self._phrases:
                 candidates += self._phrases.candidates(text, now, timezone)
             matches = longest_matches(text, candidates)
