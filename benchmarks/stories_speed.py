@@ -55,7 +55,7 @@ def random_bot(size):
     }
 
 
-def layered_bot(layers=10, width=27):
+def layered_bot(width, layers=10):
     """Each layer's blocks lead to all of the next one's, and those of the fifth also back to themselves."""
     stories = []
     for layer in range(layers):
@@ -110,9 +110,10 @@ def converse(domain, ensemble, turns=5000):
 def main():
     logging.disable()
     train(random_bot(10), [])  # the imports
-    figures = train(layered_bot(), [])[2]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    print("270 blocks in ten layers with a cycle; the default four:", json.dumps(figures | {"peak_mb": peak}))
+    for width in (27, 108):
+        figures = train(layered_bot(width), [])[2]
+        figures["peak_mb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+        print(f"{10 * width} blocks in ten layers with a cycle; the default four:", json.dumps(figures))
     for size in (100, 1000):
         for name, policies in CONFIGS.items():
             domain, ensemble, figures = train(random_bot(size), policies)
