@@ -16,6 +16,7 @@ from rejoinder.compat.stores import plain
 from rejoinder.conversation import events as ev
 from rejoinder.errors import ProjectError, WriteConflictError
 from rejoinder.project.domain import Domain
+from rejoinder.storage.opening import DAY
 
 DOMAIN = Domain.from_dict({"slots": {"n": {"type": "any", "mappings": [{"type": "custom"}]}}})
 
@@ -192,6 +193,15 @@ def test_dynamo_tables_are_created(store):
         == store.db.table_status
         == "ACTIVE"
     )
+
+
+@pytest.mark.parametrize("kind", ["dynamodb"])
+def test_what_is_saved_expires_with_the_entrys_retention(entry, travel):
+    store = plain.TrackerStore.create(entry | {"retention_days": 1})
+    store.create_tracker("ada")
+    assert store.exists("ada")
+    travel(2 * DAY)
+    assert not store.exists("ada")
 
 
 @pytest.mark.parametrize("kind", ["mongodb"])

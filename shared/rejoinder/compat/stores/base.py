@@ -149,7 +149,9 @@ def created(
     endpoint = _endpoint(config)
     kind = (endpoint.type or "memory").lower().removeprefix("in_")
     if kind in classes:
-        store = classes[kind](domain=domain, event_broker=event_broker, **store_keys(endpoint))
+        # Without the retention period, each save would make a DynamoDB conversation last for ever.
+        ours = {key: endpoint.options.get(key) for key in ("lease_seconds", "retention_days")}
+        store = classes[kind](domain=domain, event_broker=event_broker, **store_keys(endpoint), **ours)
     else:
         store = users_store(endpoint, domain, event_broker)
     return fail_safe(store) if str(endpoint.options.get("fail_safe")).lower() == "true" else store
