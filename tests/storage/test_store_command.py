@@ -11,13 +11,16 @@ import pytest
 
 from rejoinder.cli.main import main
 from rejoinder.rooms.room import BOT, Room, log_id, room_id_of_sender, tracker_id
+from rejoinder.runtime.assistant import Assistant
+from rejoinder.runtime.models import OneModel
 from rejoinder.runtime.ports import Job
 from rejoinder.storage.attachments import DEFAULT_FOLDER, FolderAttachments
 from rejoinder.storage.delivery.queue import SqliteJobQueue
 from rejoinder.storage.opening import DAY, open_log
 from rejoinder.storage.retention import prune, retention
-from tests.storage.sample import append, numbered
+from tests.storage.sample import append, numbered, say
 from tests.support.databases import SHARED_KINDS, open_entry
+from tests.support.delivery import until
 
 
 @pytest.fixture
@@ -55,6 +58,26 @@ def test_copying_through_every_store_changes_nothing_and_leaves_no_work(store, n
             assert repr({name: log.read(name) for name in histories}) == repr(histories)
             assert log.head("7").notes == {"owner": "slack"}
             assert log.pending(9, "events") == log.pending(9, "jobs") == []
+
+
+def test_reminders_that_are_still_to_come_are_scheduled_on_request_and_fire_once(store, new_entry, model):
+    source, target = open_entry(entry := new_entry("sqlite")), open_log(None)
+    say(Assistant(source, OneModel(model)), "hello")
+    reminders = [
+        {"event": "reminder", "timestamp": time.time(), "intent": "greet", "name": name, "date_time": due}
+        for name, due in (("past", "2001-01-01"), ("withdrawn", "2099-01-01"), ("wanted", "2099-01-01"))
+    ]
+    append(source, "ada", [*reminders, {"event": "cancel_reminder", "timestamp": 1.0, "name": "withdrawn"}])
+    append(source, "room:listed", [{"event": "room_entry", "timestamp": 1.0}])
+    for _ in range(2):
+        assert store("copy", "--from-endpoints", entry, "--reminders")[1].endswith(
+            " Reminders scheduled: 1.\n"
+        )
+    jobs = [job for waiting in target.pending(9, "jobs") for job in waiting.jobs]
+    assert [job.payload["name"] for job in jobs] == ["wanted"] * 2
+    for job in jobs:
+        Assistant(target, OneModel(model)).run_job(job)
+    assert [event["text"] for event in target.read("ada") if event["event"] == "bot"] == ["Hello."] * 2
 
 
 def test_copying_resumes_and_overwrites_only_when_told(store, new_entry, caplog):
@@ -121,8 +144,7 @@ def test_a_retention_period_prunes_in_the_background():
     append(log, "old", numbered(0, 1))
     append(log, "new", numbered(0, 1, at=time.time()))
     with retention(log):
-        while log.head("old").position:
-            time.sleep(0.01)
+        until(lambda: not log.head("old").position)
     assert list(log.conversation_ids()) == ["new"]
 
 
