@@ -93,8 +93,10 @@ def test_a_cold_turn_reads_no_more_after_5000_turns(log, new_assistant, monkeypa
     for _ in range(5):
         say(assistant, "hello")
     early = events_read_by_cold_turns()
-    for _ in range(4965):
-        say(assistant, "hello")
+    start = log.head("ada").position
+    say(assistant, "hello")
+    append(log, "ada", read("ada", start) * 4963)
+    say(assistant, "hello")
     assert 0 < events_read_by_cold_turns() <= 1.5 * early
 
 
