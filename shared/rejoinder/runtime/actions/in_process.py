@@ -1,10 +1,8 @@
 """Custom actions in this process, on the real `rasa-sdk` executor."""
 
-import asyncio
 import json
 import logging
 import pkgutil
-import threading
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -13,6 +11,7 @@ from rejoinder import jsontext
 from rejoinder.errors import ProjectError, UnavailableError
 from rejoinder.jsontext import Json
 from rejoinder.project.own_code import OwnCodeError, import_own
+from rejoinder.runtime.own_loop import OwnLoop
 
 logger = logging.getLogger(__name__)
 
@@ -25,18 +24,18 @@ class InProcessTransport:
 
     def __init__(self, module: str, timeout: float = 60) -> None:
         self._timeout = timeout
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, name="actions", daemon=True).start()
-        self._executor = asyncio.run_coroutine_threadsafe(_register(module), self._loop).result()
+        self._loop = OwnLoop("actions")
+        self._executor = self._loop.call(_register, module)
 
     def call(self, request: Json, idempotency_key: str) -> tuple[int, Any]:
-        # Both ways go through JSON, so that an action shares no object with the tracker.
-        running = asyncio.run_coroutine_threadsafe(self._run(json.loads(jsontext.dumps(request))), self._loop)
         try:
-            return running.result(self._timeout)
+            # Both ways go through JSON, so that an action shares no object with the tracker.
+            status, body = self._loop.call(
+                self._run, json.loads(jsontext.dumps(request)), timeout=self._timeout
+            )
         except TimeoutError:
-            running.cancel()
             raise UnavailableError(f"It did not finish in {self._timeout:g} seconds.") from None
+        return status, body
 
     async def _run(self, request: Json) -> tuple[int, Any]:
         from rasa_sdk.interfaces import ActionExecutionRejection, ActionNotFoundException
@@ -54,7 +53,7 @@ class InProcessTransport:
             return 500, {"error": "The action raised an exception.", "action_name": name}
 
 
-async def _register(module: str) -> Any:
+def _register(module: str) -> Any:
     from rasa_sdk.executor import ActionExecutor
 
     executor = ActionExecutor()

@@ -6,8 +6,8 @@ from typing import Any
 
 from rejoinder.errors import UnavailableError
 from rejoinder.project.endpoints import Endpoint
+from rejoinder.runtime.own_loop import OwnLoop
 from rejoinder.storage.delivery.messages import Batch, messages_of
-from rejoinder.storage.own_loop import OwnLoop
 
 
 class CustomBroker:

@@ -1,4 +1,4 @@
-"""Calling a class that was written for Rasa: on one thread with a running event loop, as it expects."""
+"""Calling code that was written for Rasa: on one thread with a running event loop, as it expects."""
 
 import asyncio
 import threading
@@ -13,14 +13,18 @@ class OwnLoop:
         self._thread = threading.Thread(target=self._loop.run_forever, name=name, daemon=True)
         self._thread.start()
 
-    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """It may be a coroutine function or a plain one."""
+    def call(self, function: Callable[..., Any], *arguments: Any, timeout: float | None = None) -> Any:
+        """It may be a coroutine function or a plain one. Past the timeout it is cancelled."""
 
         async def call() -> Any:
             result = function(*arguments)
             return await result if isawaitable(result) else result
 
-        return asyncio.run_coroutine_threadsafe(call(), self._loop).result()
+        running = asyncio.run_coroutine_threadsafe(call(), self._loop)
+        try:
+            return running.result(timeout)
+        finally:
+            running.cancel()
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._loop.stop)
