@@ -27,14 +27,14 @@ from tests.support.server import rejoinder, stand_in
 
 
 @pytest.fixture
-def store(aws, tmp_path):
+def store(aws):
     name, calls = f"stack-{uuid.uuid4().hex}", Counter()
     aws.client("s3").create_bucket(Bucket=name)
     session().register("before-call", lambda model, **_: calls.update([model.service_model.service_name]))
     store = SimpleNamespace(
         name=name, archives=Archives(name), parameter=PointerParameter(name), calls=calls, now=0
     )
-    store.models = S3Models(store.archives, store.parameter, tmp_path / "cache", clock=lambda: store.now)
+    store.models = S3Models(store.archives, store.parameter, clock=lambda: store.now)
 
     def promote(name, share=100):
         store.parameter.write(store.parameter.read().promoted(name, share))
@@ -56,14 +56,13 @@ def test_a_warm_turn_makes_no_s3_call_and_at_most_three_to_dynamodb(store, aws, 
     assert store.calls == {"ssm": 1}
 
 
-def test_swaps_keep_one_model_in_memory_and_on_disk(store, train, tmp_path):
+def test_swaps_keep_one_model_in_memory(store, train):
     seen = []
     for number in range(4):
         store.promote(name := store.archives.push(train(f"Hello {number}.")))
         assert store.models.live().name == name
         seen.append(weakref.ref(store.models.live()))
     assert [reference() is not None for reference in seen] == [False, False, False, True]
-    assert len(list((tmp_path / "cache").iterdir())) == 1
 
 
 def test_a_model_that_cannot_be_loaded_leaves_the_last_one_answering(store, train, caplog):
@@ -72,6 +71,13 @@ def test_a_model_that_cannot_be_loaded_leaves_the_last_one_answering(store, trai
     store.promote("absent.tar.gz")
     assert store.models.live().name == good
     assert f"The bucket '{store.name}' has no key 'models/absent.tar.gz'" in caplog.text
+
+
+def test_an_archive_with_a_changed_byte_is_refused(store, train, tmp_path):
+    archive = train()
+    archive.write_bytes(archive.read_bytes().replace(b"Hello.", b"Jello."))
+    with pytest.raises(ModelError, match="CRC check failed"):
+        store.archives.unpack(store.archives.push(archive), tmp_path)
 
 
 def test_an_unreadable_pointer_leaves_the_model_answering(store, train):

@@ -3,14 +3,16 @@
 import hashlib
 import re
 import shutil
-import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import BinaryIO
 
 from rejoinder.aws.clients import NO_SUCH_KEY, client, ignoring, reaching
 from rejoinder.errors import ModelError
-from rejoinder.model.archive import SUFFIX
+from rejoinder.model.archive import SUFFIX, Manifest, unpack_stream
 
 PREFIX = "models/"
 
@@ -55,21 +57,29 @@ class Archives:
             ]
         return sorted(found, key=lambda archive: archive.stored_at)
 
+    def unpack(self, name: str, folder: Path) -> Manifest:
+        with self._reading(PREFIX + name) as body:
+            return unpack_stream(body, name, folder)
+
     def download(self, key: str, target: Path) -> Path:
         """`key` is the whole key, with any prefix."""
-        partial = target.with_name(f".{uuid.uuid4().hex}.partial")
-        target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with reaching(f"The bucket {self.bucket}"), ignoring(*NO_SUCH_KEY):
-                body = client("s3").get_object(Bucket=self.bucket, Key=key)["Body"]
-                with partial.open("wb") as file:
-                    shutil.copyfileobj(body, file, 2**20)
-                return partial.replace(target)
-            raise ModelError(f"The bucket '{self.bucket}' has no key '{key}'.")
+            with self._reading(key) as body, target.open("wb") as file:
+                shutil.copyfileobj(body, file, 2**20)
         except OSError as error:
             raise ModelError(f"'{key}' cannot be kept on disk: {error.strerror}.") from error
-        finally:
-            partial.unlink(missing_ok=True)
+        return target
+
+    @contextmanager
+    def _reading(self, key: str) -> Iterator[BinaryIO]:
+        with reaching(f"The bucket {self.bucket}"):
+            stored = None
+            with ignoring(*NO_SUCH_KEY):
+                stored = client("s3").get_object(Bucket=self.bucket, Key=key)
+            if stored is None:
+                raise ModelError(f"The bucket '{self.bucket}' has no key '{key}'.")
+            with closing(stored["Body"]) as body:
+                yield body
 
     def _digest(self, name: str) -> str | None:
         with ignoring(*NO_SUCH_KEY):

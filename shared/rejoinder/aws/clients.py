@@ -33,6 +33,8 @@ def client(service: str, *, attempts: int = 3, timeout: float | None = None, url
                 read_timeout=timeout,
                 retries={"mode": "standard", "total_max_attempts": attempts},
                 tcp_keepalive=True,
+                # An archive has a checksum of its own, and working out a second one slows a cold start.
+                response_checksum_validation="when_required",
             )
             if service == "s3" and not os.environ.get("AWS_ENDPOINT_URL"):
                 # Presigned links otherwise have an old signature, and a host that redirects for new buckets.

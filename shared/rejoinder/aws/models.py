@@ -1,21 +1,20 @@
-"""The `Models` port on AWS: whichever archives the pointer names, kept in memory and on local disk."""
+"""The `Models` port on AWS: whichever archives the pointer names, kept in memory."""
 
 import gc
-import hashlib
 import importlib
 import logging
 import math
+import tempfile
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from rejoinder.aws.archives import PREFIX, Archives
+from rejoinder.aws.archives import Archives
 from rejoinder.aws.pointer import FRESH_SECONDS, Pointer, PointerParameter
 from rejoinder.errors import RejoinderError, UnavailableError
-from rejoinder.model.archive import SUFFIX
-from rejoinder.model.model import Model, load_model
+from rejoinder.model.model import Model, load_unpacked
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +27,6 @@ class S3Models:
         self,
         archives: Archives,
         parameter: PointerParameter,
-        cache: Path,
         *,
         nlu: bool = True,
         dialogue: bool = True,
@@ -37,7 +35,6 @@ class S3Models:
     ) -> None:
         self._archives = archives
         self._parameter = parameter
-        self._cache = cache
         self._parts = {"nlu": nlu, "dialogue": dialogue}
         self._clock = clock
         self._lock = threading.RLock()
@@ -104,17 +101,11 @@ class S3Models:
         return self._loaded[name]
 
     def _load(self, name: str) -> Model:
-        path = self._path(name)
-        if not path.exists():
-            # The disk is small, and what is in memory needs no file.
-            for other in self._cache.glob(f"*{SUFFIX}"):
-                other.unlink()
-            with ThreadPoolExecutor(1) as beside:
-                download = beside.submit(self._archives.download, PREFIX + name, path)
-                # A cold start would otherwise do nothing while it waits for the network.
-                importlib.import_module(_SLOWEST_IMPORTS["nlu" if self._parts["nlu"] else "dialogue"])
-                download.result()
-        model = self._loaded[name] = load_model(path, name=name, **self._parts)
+        with tempfile.TemporaryDirectory(prefix="rejoinder-") as scratch, ThreadPoolExecutor(1) as beside:
+            unpacking = beside.submit(self._archives.unpack, name, folder := Path(scratch))
+            # A cold start would otherwise do nothing while it waits for the network.
+            importlib.import_module(_SLOWEST_IMPORTS["nlu" if self._parts["nlu"] else "dialogue"])
+            model = self._loaded[name] = load_unpacked(folder, unpacking.result(), name, **self._parts)
         logger.info("Loaded the model %s.", name)
         return model
 
@@ -125,6 +116,3 @@ class S3Models:
                 del self._loaded[name]
             gc.unfreeze()
             gc.collect()
-
-    def _path(self, name: str) -> Path:
-        return self._cache / (hashlib.sha256(name.encode()).hexdigest()[:16] + SUFFIX)

@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import tempfile
 import time
 from contextlib import suppress
 from functools import cache, cached_property
@@ -48,10 +47,7 @@ def models(*, nlu: bool = True, dialogue: bool = True) -> "S3Models":
     from rejoinder.aws.models import S3Models
     from rejoinder.aws.pointer import PointerParameter
 
-    cache = Path(tempfile.gettempdir(), "models")
-    return S3Models(
-        Archives(stack("BUCKET")), PointerParameter(stack("NAME")), cache, nlu=nlu, dialogue=dialogue
-    )
+    return S3Models(Archives(stack("BUCKET")), PointerParameter(stack("NAME")), nlu=nlu, dialogue=dialogue)
 
 
 class Parts:

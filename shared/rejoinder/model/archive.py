@@ -1,5 +1,6 @@
 """The model archive: a `.tar.gz` of JSON and arrays, with a versioned manifest first."""
 
+import gzip
 import io
 import json
 import shutil
@@ -7,6 +8,7 @@ import tarfile
 import zlib
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import BinaryIO
 
 from rejoinder.errors import ModelError
 
@@ -50,20 +52,31 @@ def pack(folder: Path, manifest: Manifest, target: Path) -> None:
 
 def unpack(source: Path, folder: Path) -> Manifest:
     try:
-        with tarfile.open(source, "r:gz") as archive:
-            manifest = _read_manifest(archive, source)
-            size = 0
-            for count, member in enumerate(archive):
+        with source.open("rb") as file:
+            return unpack_stream(file, source.name, folder)
+    except OSError as error:
+        raise _unreadable(source.name, error) from error
+
+
+def unpack_stream(stream: BinaryIO, name: str, folder: Path) -> Manifest:
+    """Reads forwards only, so the stream may be a download."""
+    try:
+        with gzip.GzipFile(fileobj=stream) as inflated, tarfile.open(fileobj=inflated, mode="r:") as archive:
+            members = iter(archive)
+            manifest, size = _read_manifest(archive, next(members, None), name), 0
+            for count, member in enumerate(members, 1):
                 size += member.size
                 if size > MAX_UNPACKED_BYTES or count >= MAX_MEMBERS:
-                    raise ModelError(f"{source.name} unpacks to more than 2 GiB or {MAX_MEMBERS:,} files.")
+                    raise ModelError(f"{name} unpacks to more than 2 GiB or {MAX_MEMBERS:,} files.")
                 if not (
                     member.isfile() and (folder / member.name).resolve().is_relative_to(folder.resolve())
                 ):
-                    raise ModelError(f"{source.name} holds a link, or a path that leads out of its folder.")
+                    raise ModelError(f"{name} holds a link, or a path that leads out of its folder.")
                 _copy_out(archive, member, folder / member.name)
+            # Reaching the end is what checks the checksum.
+            inflated.read(tarfile.RECORDSIZE * 2)
     except (tarfile.TarError, OSError, EOFError, ValueError, zlib.error) as error:
-        raise ModelError(f"{source.name} cannot be read as a model archive: {error}") from error
+        raise _unreadable(name, error) from error
     return manifest
 
 
@@ -77,21 +90,24 @@ def newest_archive(path: Path) -> Path:
     return max(archives, key=lambda archive: archive.stat().st_mtime_ns)
 
 
-def _read_manifest(archive: tarfile.TarFile, source: Path) -> Manifest:
-    first = archive.next()
+def _unreadable(name: str, error: Exception) -> ModelError:
+    return ModelError(f"{name} cannot be read as a model archive: {error}")
+
+
+def _read_manifest(archive: tarfile.TarFile, first: tarfile.TarInfo | None, name: str) -> Manifest:
     stream = archive.extractfile(first) if first and first.name == MANIFEST and first.size < 2**20 else None
     if stream is None:
         raise ModelError(
-            f"{source.name} was not made by rejoinder. Rasa's own archives hold TensorFlow weights, which "
+            f"{name} was not made by rejoinder. Rasa's own archives hold TensorFlow weights, which "
             "cannot be used. Train the same project again with: rejoinder train"
         )
     try:
         stored = json.load(stream)
         if stored["format"] > FORMAT:
-            raise ModelError(f"{source.name} was made by a newer rejoinder. Upgrade, or train it again.")
+            raise ModelError(f"{name} was made by a newer rejoinder. Upgrade, or train it again.")
         return Manifest(**{field.name: stored[field.name] for field in fields(Manifest)})
     except (ValueError, KeyError, TypeError) as error:
-        raise ModelError(f"The manifest of {source.name} is damaged. Train it again.") from error
+        raise ModelError(f"The manifest of {name} is damaged. Train it again.") from error
 
 
 def _copy_out(archive: tarfile.TarFile, member: tarfile.TarInfo, target: Path) -> None:

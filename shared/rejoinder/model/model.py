@@ -78,23 +78,25 @@ def check_length(text: str) -> None:
         raise TooLargeError(f"A message may have at most {MAX_MESSAGE_LENGTH:,} characters.")
 
 
-def load_model(path: Path, *, nlu: bool = True, dialogue: bool = True, name: str | None = None) -> Model:
+def load_model(path: Path, *, nlu: bool = True, dialogue: bool = True) -> Model:
     """Load an archive, or the newest in a folder. A part that is not asked for costs no import or memory."""
     path = archive.newest_archive(path)
     with tempfile.TemporaryDirectory(prefix="rejoinder-") as scratch:
-        folder = Path(scratch)
-        manifest = archive.unpack(path, folder)
-        try:
-            domain = Domain(json.loads((folder / archive.DOMAIN).read_bytes()))
-            interpreter = _interpreter(folder) if nlu and archive.NLU in manifest.fingerprints else None
-            policies = (
-                _policies(folder, domain) if dialogue and archive.DIALOGUE in manifest.fingerprints else None
-            )
-        except RejoinderError:
-            raise
-        except Exception as error:  # each library that reads a part fails in its own way
-            raise ModelError(f"{path.name} is damaged ({error!r}). Train it again.") from error
-    return Model(name or path.name, manifest, domain, interpreter, policies)
+        manifest = archive.unpack(path, folder := Path(scratch))
+        return load_unpacked(folder, manifest, path.name, nlu=nlu, dialogue=dialogue)
+
+
+def load_unpacked(folder: Path, manifest: Manifest, name: str, *, nlu: bool, dialogue: bool) -> Model:
+    parts = manifest.fingerprints
+    try:
+        domain = Domain(json.loads((folder / archive.DOMAIN).read_bytes()))
+        interpreter = _interpreter(folder) if nlu and archive.NLU in parts else None
+        policies = _policies(folder, domain) if dialogue and archive.DIALOGUE in parts else None
+    except RejoinderError:
+        raise
+    except Exception as error:  # each library that reads a part fails in its own way
+        raise ModelError(f"{name} is damaged ({error!r}). Train it again.") from error
+    return Model(name, manifest, domain, interpreter, policies)
 
 
 def _interpreter(folder: Path) -> "Interpreter":
