@@ -14,11 +14,11 @@ from rejoinder.compat.tracker import DialogueStateTracker
 from rejoinder.conversation.wire import events_from_json
 from rejoinder.errors import RejoinderError, UnavailableError
 from rejoinder.jsontext import Json
+from rejoinder.runtime.own_loop import OwnLoop
 from rejoinder.runtime.ports import Head
 from rejoinder.storage.encoding import new_token
 from rejoinder.storage.lease import Claim, Lease, Write
 from rejoinder.storage.log import LogOptions
-from rejoinder.storage.own_loop import OwnLoop
 from rejoinder.storage.record import head_of, record_of
 from rejoinder.storage.sql.log import SqlLog
 from rejoinder.storage.sql.sqlite import SqliteDatabase
