@@ -48,6 +48,7 @@ def test_every_library_is_for_that_processor(built):
     assert machines == {_ELF_MACHINES[architecture]}
 
 
-def test_the_layers_carry_bytecode():
+def test_the_layers_carry_bytecode_and_our_own_service_models():
+    assert any((BUILD / "CoreLayer/python/rejoinder/aws/service_models").glob("ssm/*/service-2.json"))
     assert (BUILD / "CoreLayer/python/rejoinder/__pycache__/settings.cpython-313.pyc").is_file()
     assert (BUILD / "InferenceLayer/python/numpy/__pycache__/__init__.cpython-313.pyc").is_file()
