@@ -30,6 +30,11 @@ def loads(text: str | bytes) -> Any:
     return value
 
 
+def as_list(value: Any) -> list[Any]:
+    """For the many keys that take one value, several or none."""
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
 def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(f"{text[:30]} is not a finite number")

@@ -8,7 +8,7 @@ from typing import Any
 
 from rejoinder import jsontext
 from rejoinder.channels.texts import utf8_bytes
-from rejoinder.jsontext import Json
+from rejoinder.jsontext import Json, as_list
 from rejoinder.runtime.ports import ConversationLog
 
 STAND_IN = re.compile(r"button:[0-9a-f]{32}")
@@ -31,10 +31,6 @@ def numbered(reply: Json) -> Json:
         return holder | {"quick_replies": None, "buttons": buttons}
 
     return number(reply) | {"elements": [number(element) for element in reply.get("elements") or ()]}
-
-
-def as_list(value: Any) -> list[Any]:
-    return [] if value is None else value if isinstance(value, list) else [value]
 
 
 def as_text(value: Any) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from rejoinder.channels.buttons import as_list, as_text, buttons_of, link_of, numbered
+from rejoinder.channels.buttons import as_text, buttons_of, link_of, numbered
 from rejoinder.channels.credentials import Credentials
 from rejoinder.channels.texts import paragraphs, split_text, utf16_units
 from rejoinder.channels.webhook import Message, Webhook
-from rejoinder.jsontext import Json
+from rejoinder.jsontext import Json, as_list
 
 
 @dataclass(frozen=True, slots=True)

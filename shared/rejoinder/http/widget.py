@@ -13,8 +13,7 @@ from rejoinder.http.auth import Access
 from rejoinder.http.errors import JsonResponse, bad_parameter, error_response
 from rejoinder.http.operation import Call, Doc, Operation, needed, optional
 from rejoinder.http.schemas import OBJECT, TEXT, as_json, list_of, shape
-from rejoinder.jsontext import Json
-from rejoinder.project.domain import as_list
+from rejoinder.jsontext import Json, as_list
 from rejoinder.runtime.ports import Inbound, Route
 
 _POSITION = {"type": "integer", "minimum": 0}

@@ -5,8 +5,8 @@ import re
 
 from rejoinder import jsontext
 from rejoinder.errors import InputError
-from rejoinder.jsontext import Json
-from rejoinder.project.domain import Domain, as_list
+from rejoinder.jsontext import Json, as_list
+from rejoinder.project.domain import Domain
 
 logger = logging.getLogger(__name__)
 

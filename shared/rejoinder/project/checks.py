@@ -9,8 +9,8 @@ from enum import IntEnum
 
 from rejoinder.conversation import names
 from rejoinder.errors import Source
-from rejoinder.jsontext import Json
-from rejoinder.project.domain import Domain, as_list
+from rejoinder.jsontext import Json, as_list
+from rejoinder.project.domain import Domain
 from rejoinder.project.loading import Project, all_steps
 from rejoinder.project.nlu_data import Example
 from rejoinder.project.nodes import located, suggestion

@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from rejoinder.conversation import names
 from rejoinder.conversation.slots import Slot
 from rejoinder.errors import InputError, ProjectError, Source
-from rejoinder.jsontext import Json
+from rejoinder.jsontext import Json, as_list
 
 OTHER_CATEGORY = "__other__"
 
@@ -223,13 +222,6 @@ class Domain:
     @property
     def store_entities_as_slots(self) -> bool:
         return bool((self._data.get("config") or {}).get("store_entities_as_slots", True))
-
-
-def as_list(value: Any) -> list[Any]:
-    """Many domain keys take one value or several."""
-    if value is None:
-        return []
-    return value if isinstance(value, list) else [value]
 
 
 def _settings_by_name(items: Sequence[str | Json] | None) -> dict[str, Json]:

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 from rejoinder.conversation.description import describe
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.errors import InputError, TooLargeError, UnavailableError
-from rejoinder.jsontext import Json, dumps
-from rejoinder.project.domain import Domain, as_list
+from rejoinder.jsontext import Json, as_list, dumps
+from rejoinder.project.domain import Domain
 from rejoinder.project.endpoints import Endpoint
 from rejoinder.runtime.actions.context import ActionFailedError, ActionRejectedError
 from rejoinder.runtime.ports import ConversationLog, Hold
