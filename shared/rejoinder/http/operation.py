@@ -14,7 +14,7 @@ from rejoinder import jsontext
 from rejoinder.errors import InputError, TooLargeError
 from rejoinder.http.auth import Access, authorise
 from rejoinder.http.errors import JsonResponse, bad_parameter
-from rejoinder.http.threads import on_thread
+from rejoinder.http.threads import answered_on_thread
 from rejoinder.jsontext import Json
 from rejoinder.settings import Settings
 
@@ -114,7 +114,7 @@ class Operation(Route):
             settings: Settings = request.app.state.settings
             authorise(request, settings, access)
             limit = settings.max_training_bytes if takes_training_data else settings.max_body_bytes
-            result = await on_thread(handler, Call(request, await read_body(request, limit)))
+            result = await answered_on_thread(handler, Call(request, await read_body(request, limit)))
             return result if isinstance(result, Response) else JsonResponse(result)
 
         super().__init__(path, endpoint, methods=[method], name=doc.id if doc else path)

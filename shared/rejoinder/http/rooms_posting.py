@@ -18,7 +18,7 @@ from rejoinder.errors import InputError, TooLargeError
 from rejoinder.http.auth import Access
 from rejoinder.http.errors import JsonResponse
 from rejoinder.http.operation import Call, Operation, read_body
-from rejoinder.http.threads import on_thread
+from rejoinder.http.threads import answered_on_thread
 from rejoinder.jsontext import Json
 from rejoinder.rooms.messages import FILE_TYPES, MAX_OPTIONS, Draft, draft_from
 from rejoinder.rooms.presence import post, secrets_in
@@ -33,7 +33,7 @@ _SAFE_TO_SHOW = re.compile(r"image/(png|jpeg|gif|webp|avif)|(audio|video)/(mp4|m
 def posting_routes(rooms: Rooms, prefix: str) -> list[BaseRoute]:
     async def create(request: Request) -> Response:
         # Before the body, so that a stranger cannot make us read a large one.
-        room, author = await on_thread(
+        room, author = await answered_on_thread(
             rooms.admit, request.path_params["room_id"], secrets_in(request.headers)
         )
         body = await read_body(request, max(rooms.config.limits.values(), default=0) + _BYTES_BESIDE_THE_FILE)
@@ -43,10 +43,12 @@ def posting_routes(rooms: Rooms, prefix: str) -> list[BaseRoute]:
             given, file = await _form(request, body)
         draft = draft_from(given)
         if file is None:
-            event = await on_thread(post, rooms, room.id, author.id, draft)
+            event = await answered_on_thread(post, rooms, room.id, author.id, draft)
         else:
             url = f"{str(request.base_url).rstrip('/')}{prefix.format(room_id=room.id)}files/"
-            event = await on_thread(_upload, rooms, room.id, author.id, replace(draft, file_url=url), *file)
+            event = await answered_on_thread(
+                _upload, rooms, room.id, author.id, replace(draft, file_url=url), *file
+            )
         return JsonResponse(event["message"], 201)
 
     def download(call: Call) -> Response:

@@ -1,6 +1,7 @@
 """Listening on a port, in one process or several."""
 
 import logging
+import math
 import multiprocessing
 import multiprocessing.connection
 import signal
@@ -9,10 +10,12 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from types import FrameType
 
 import uvicorn
 
 from rejoinder.errors import InputError, RejoinderError
+from rejoinder.http.threads import finish_threads
 from rejoinder.serve.app import server_app
 from rejoinder.serve.models import LocalModels, SharedModels
 from rejoinder.serve.parts import Options, Parts, load_first_model, model_roots
@@ -20,6 +23,8 @@ from rejoinder.serve.parts import Options, Parts, load_first_model, model_roots
 logger = logging.getLogger(__name__)
 
 _MAX_SOCKET_MESSAGE_BYTES = 2**20
+# How long stopping waits for a request, beyond the time that its custom action may take.
+_GRACE_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,12 @@ class Address:
         return (
             f"{'https' if self.certificate else 'http'}://{f'[{host}]' if ':' in host else host}:{self.port}"
         )
+
+
+class _Worker(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # One Ctrl-C reaches a worker twice, through its parent too. Uvicorn would take that as "stop now".
+        super().handle_exit(signal.SIGTERM, frame)
 
 
 def serve(options: Options, address: Address, workers: int = 1) -> int:
@@ -101,7 +112,7 @@ def _work(
             server_header=False,
             lifespan="off",
             ws_max_size=_MAX_SOCKET_MESSAGE_BYTES,
-            timeout_graceful_shutdown=10,
+            timeout_graceful_shutdown=math.ceil(options.settings.action_timeout) + _GRACE_SECONDS,
             ssl_certfile=address.certificate,
             ssl_keyfile=address.keyfile,
             ssl_ca_certs=address.ca_file,
@@ -113,7 +124,11 @@ def _work(
                 _say_how_to_talk(address, options)
             # Uvicorn raises the signal again once it has stopped, which would skip our own clean-up.
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-            uvicorn.Server(config).run([listening])
+            try:
+                (_Worker if listener else uvicorn.Server)(config).run([listening])
+            finally:
+                # A turn that outlasted its request still commits, and lets go of its conversation.
+                finish_threads()
 
 
 def listen(address: Address) -> socket.socket:
