@@ -3,12 +3,15 @@
 They are checked here and not by pydantic, whose import would add a fifth of a second to every cold start.
 """
 
+import logging
 import math
 import os
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from rejoinder.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 _PREFIX = "REJOINDER_"
 _RASA_VARIABLES = {"MAX_NUMBER_OF_PREDICTIONS": "max_predictions"}
@@ -35,9 +38,19 @@ class Settings:
     def load(cls, **flags: Any) -> Self:
         """Flags win over the environment. Empty values count as unset."""
         variables = _RASA_VARIABLES | {_PREFIX + it.name.upper(): it.name for it in fields(cls)}
+        _warn_of_misspelt(list(variables))
         given = {name: (key, os.environ[key]) for key, name in variables.items() if os.environ.get(key)}
         given |= {name: (name, value) for name, value in flags.items() if value not in (None, "", [])}
         return cls(**{name: _parsed(name, origin, value) for name, (origin, value) in given.items()})
+
+
+def _warn_of_misspelt(variables: list[str]) -> None:
+    for key in os.environ.keys() - variables:
+        if key.startswith(_PREFIX):
+            import difflib
+
+            for meant in difflib.get_close_matches(key, variables, n=1, cutoff=0.9):
+                logger.warning("The variable %s is ignored. Did you mean %s?", key, meant)
 
 
 def _parsed(name: str, origin: str, value: Any) -> Any:

@@ -45,3 +45,12 @@ def test_a_bad_value_is_refused_under_its_variables_name(monkeypatch, variable, 
 def test_a_token_must_be_text():
     with pytest.raises(InputError):
         Settings.load(auth_token=False)
+
+
+def test_a_misspelt_variable_is_pointed_out(monkeypatch, caplog):
+    monkeypatch.setenv("REJOINDER_ACTION_TIMOUT", "5")
+    monkeypatch.setenv("REJOINDER_MODEL", "models")
+    Settings.load()
+    assert caplog.messages == [
+        "The variable REJOINDER_ACTION_TIMOUT is ignored. Did you mean REJOINDER_ACTION_TIMEOUT?"
+    ]

@@ -104,3 +104,8 @@ def test_spacy_finds_the_dimensions_asked_for(train):
             "extractor": "SpacyEntityExtractor",
         }
     ]
+
+
+def test_a_misspelt_setting_is_pointed_out(train, caplog):
+    train(DATA, "pipeline:\n- name: KeywordIntentClassifier\n- {name: FallbackClassifier, treshold: 0.7}")
+    assert "FallbackClassifier ignores 'treshold'. Did you mean 'threshold'?" in caplog.text

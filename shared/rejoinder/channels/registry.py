@@ -139,7 +139,7 @@ def _channel_class(key: str) -> type[Channel]:
         known = sorted([*MESSENGERS, *_OTHERS])
         near = suggestion(key.lower(), known)
         raise ProjectError(
-            f"credentials.yml names the channel '{key}', which rejoinder does not have.{near}"
+            f"credentials.yml or --connector names the channel '{key}', which rejoinder does not have.{near}"
             f" It has {', '.join(known)}, and takes your own class as module.Class."
         )
     kind = _import(f"rejoinder.channels.{MESSENGERS[key]}" if key in MESSENGERS else key)

@@ -116,8 +116,8 @@ def sentence(words: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(name, list(known), n=1, cutoff=0.75)
+def suggestion(name: str, known: Iterable[str], cutoff: float = 0.75) -> str:
+    close = difflib.get_close_matches(name, list(known), n=1, cutoff=cutoff)
     return f" Did you mean '{close[0]}'?" if close else ""
 
 

@@ -1,7 +1,7 @@
 """What the entries of the pipeline and of the policies have in common."""
 
 import logging
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +9,7 @@ from rejoinder import jsontext
 from rejoinder.errors import ProjectError, Source
 from rejoinder.jsontext import Json
 from rejoinder.project.config import Component
+from rejoinder.project.nodes import located, suggestion
 
 logger = logging.getLogger(__name__)
 
@@ -33,10 +34,14 @@ def checked_settings(component: Component, defaults: Json) -> Json:
     return {key: _checked(component, key, default) for key, default in defaults.items()}
 
 
-def log_stand_in(name: str, note: str, ignored: Iterable[str]) -> None:
+def log_stand_in(component: Component, note: str, ignored: Sequence[str], read: Collection[str]) -> None:
     listed = ", ".join(ignored)
     if said := "; it ".join(filter(None, [note, listed and f"ignores {listed}"])):
-        logger.info("%s %s.", name, said)
+        logger.info("%s %s.", component.name, said)
+    for key in ignored:
+        # Strict, since many of Rasa's settings that do nothing here resemble ones that do.
+        if near := suggestion(key, read, cutoff=0.9):
+            logger.warning("%s", located(component.source, f"{component.name} ignores '{key}'.{near}"))
 
 
 def storable(learned: Any, name: str, source: Source) -> Any:

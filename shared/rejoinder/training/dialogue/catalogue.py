@@ -97,8 +97,8 @@ def log_choices(config: Config, choices: Sequence[Choice]) -> None:
     by_priority: dict[int, Choice] = {}
     for component, choice in zip(config.policies, choices, strict=False):
         if builtin := BUILTINS.get(choice.name):
-            ignored = (key for key in component.settings if key not in builtin.defaults)
-            log_stand_in(choice.name, builtin.note, ignored)
+            ignored = [key for key in component.settings if key not in builtin.defaults]
+            log_stand_in(replace(component, name=choice.name), builtin.note, ignored, builtin.defaults)
         if "priority" in choice.settings:
             first = by_priority.setdefault(choice.settings["priority"], choice)
             if first is not choice:

@@ -56,7 +56,8 @@ def train_nlu(data: NluData, config: Config, folder: Path) -> bool:
 def _log_mapping(config: Config) -> None:
     for name, component in {component.name: component for component in config.pipeline}.items():
         if builtin := BUILTINS.get(name):
-            log_stand_in(name, builtin.meaning and f"is {builtin.meaning}", builtin.ignored(component))
+            note = builtin.meaning and f"is {builtin.meaning}"
+            log_stand_in(component, note, builtin.ignored(component), builtin.defaults or ())
 
 
 def _steps(component: Component, data: NluData, config: Config) -> Iterator[Json]:
