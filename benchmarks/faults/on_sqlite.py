@@ -9,7 +9,7 @@ from rejoinder.errors import UnavailableError
 from rejoinder.storage.delivery.jobs import Retries
 from rejoinder.storage.delivery.queue import SqliteJobQueue
 from rejoinder.storage.delivery.runner import Pace
-from rejoinder.storage.delivery.service import Delivery
+from rejoinder.storage.delivery.service import DeliveryService
 from rejoinder.storage.log import LogOptions
 from rejoinder.storage.sql.log import SqlLog
 from rejoinder.storage.sql.sqlite import SqliteDatabase
@@ -33,7 +33,7 @@ class OnSqlite:
         database.chaos, database.write_condition = self._chaos, self._write_condition
         queue = _Queue(self._folder / "jobs.db", self._chaos)
         worker = Worker(self._chaos, messages, model, log, queue)
-        Delivery(log, queue, worker.run_job, self._broker, PACE).start()
+        DeliveryService(log, queue, worker.run_job, self._broker, PACE).start()
         while True:
             worker.send(6)
             rest()

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from rejoinder.runtime.ports import Commit, Job
 from rejoinder.storage.delivery.brokers.file import FileBroker
 from rejoinder.storage.delivery.queue import SqliteJobQueue
-from rejoinder.storage.delivery.service import Delivery
+from rejoinder.storage.delivery.service import DeliveryService
 from rejoinder.storage.opening import open_log
 
 WAITING, FIRED, SECONDS = 5000, 100, 10
@@ -22,7 +22,7 @@ def measure(folder, log, queue):
         queue.put(Job("reminder", str(number), "tomorrow", due=time.time() + 86_400))
     lateness = SimpleQueue()
     broker = FileBroker(str(folder / "events.log"))
-    delivery = Delivery(log, queue, lambda job: lateness.put(time.time() - job.due), broker)
+    delivery = DeliveryService(log, queue, lambda job: lateness.put(time.time() - job.due), broker)
     delivery.start()
 
     before = time.process_time()

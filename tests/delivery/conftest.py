@@ -8,7 +8,7 @@ import pytest
 from rejoinder.storage.delivery.jobs import Retries
 from rejoinder.storage.delivery.queue import SqliteJobQueue
 from rejoinder.storage.delivery.runner import Pace
-from rejoinder.storage.delivery.service import Delivery
+from rejoinder.storage.delivery.service import DeliveryService
 from rejoinder.storage.log import LogOptions
 from rejoinder.storage.sql.log import SqlLog
 from rejoinder.storage.sql.sqlite import SqliteDatabase
@@ -36,7 +36,7 @@ def deliver(log, queue):
     started = []
 
     def start(run_job=lambda job: None, broker=None, pace=BRISK):
-        started.append(Delivery(log, queue, run_job, broker, pace))
+        started.append(DeliveryService(log, queue, run_job, broker, pace))
         started[-1].start()
         return started[-1]
 

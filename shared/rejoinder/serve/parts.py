@@ -23,7 +23,7 @@ from rejoinder.settings import Settings
 from rejoinder.storage import model_sources
 from rejoinder.storage.delivery.brokers.configure import broker_from_endpoint
 from rejoinder.storage.delivery.queue import SqliteJobQueue
-from rejoinder.storage.delivery.service import Delivery
+from rejoinder.storage.delivery.service import DeliveryService
 from rejoinder.storage.opening import open_log
 from rejoinder.storage.retention import retention
 
@@ -70,7 +70,7 @@ class Parts:
         self.erase: Callable[[str], None] = self._erase
         # Jobs of any other kind go to the assistant.
         self.job_handlers: dict[str, Callable[[Job], None]] = {}
-        self._delivery = Delivery(self.log, self.queue, self._run_job, broker)
+        self._delivery = DeliveryService(self.log, self.queue, self._run_job, broker)
         self._running = ExitStack()
 
     def __enter__(self) -> "Parts":

@@ -29,7 +29,7 @@ def put_jobs(commits: Sequence[Committed], queue: JobQueue) -> None:
             queue.put(job)
 
 
-class Delivery:
+class DeliveryService:
     def __init__(
         self,
         outbox: Outbox,
