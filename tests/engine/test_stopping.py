@@ -77,3 +77,9 @@ def test_a_turn_that_is_not_waited_for_gets_a_503_and_is_still_stored(desk):
         with pytest.raises(TimeoutExpired):
             server.process.wait(1)
         answer()
+
+
+def test_workers_stop_when_their_parent_is_killed(desk):
+    with running(desk, "--workers", 2) as server:
+        server.process.kill()
+        until(lambda: not is_listening(server))

@@ -4,10 +4,12 @@ import logging
 import math
 import multiprocessing
 import multiprocessing.connection
+import os
 import signal
 import socket
 import sys
 import tempfile
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType
@@ -85,10 +87,18 @@ def serve(options: Options, address: Address, workers: int = 1) -> int:
 def _work_beside_others(
     options: Options, address: Address, shared: Path, listener: socket.socket, leads: bool
 ) -> None:
+    threading.Thread(target=_stop_with_parent, name="parent", daemon=True).start()
     try:
         _work(options, address, SharedModels(model_roots(options), shared), leads, listener)
     except RejoinderError as error:
         sys.exit(f"Error: {error}")
+
+
+def _stop_with_parent() -> None:
+    """A parent that is killed cannot stop its workers, which would keep the port."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _work(
