@@ -1,4 +1,4 @@
-"""`make bench`: every figure of docs/performance.md. It wants a quiet machine for forty minutes."""
+"""`make bench`: every figure of docs/performance.md. It wants a quiet machine for three quarters of an hour."""
 
 import argparse
 import subprocess

@@ -16,6 +16,8 @@ from pathlib import Path
 from benchmarks.servers import OURS, Server, serving
 
 CLIENTS = 4
+# A swap moves memory by tens of megabytes either way, which would hide a slow leak in the later minutes.
+MINUTES_WITH_A_SWAP = 3
 SCRIPT = [
     "hello",
     "when are you open",
@@ -68,7 +70,8 @@ def main() -> int:
             deadline = started + 60 * args.minutes
             talking = [clients.submit(talk, server, client, deadline, args.rate) for client in range(CLIENTS)]
             for minute in range(1, args.minutes + 1):
-                server.call("PUT", "/model", {"model_file": "models"})
+                if minute <= MINUTES_WITH_A_SWAP:
+                    server.call("PUT", "/model", {"model_file": "models"})
                 time.sleep(max(started + 60 * minute - time.monotonic(), 0))
                 memory.append(server.resident_mb())
             turns, errors = map(sum, zip(*(client.result() for client in talking), strict=True))
