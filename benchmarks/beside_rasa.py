@@ -18,7 +18,7 @@ FIGURES = {
     "memory_mb": "Memory, MB",
     "turn_ms": "A turn, ms",
     "turns_per_s": "Turns a second, 8 clients",
-    "late_turn_ms": "Turn 300 of one conversation, ms",
+    "late_turn_ms": "Turn 300, ms",
 }
 
 

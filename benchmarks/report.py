@@ -1,4 +1,4 @@
-"""`make bench`: every figure of docs/performance.md. It wants a quiet machine for three quarters of an hour."""
+"""`make bench`: every figure of docs/performance.md. It wants a quiet machine for about 35 minutes."""
 
 import argparse
 import subprocess
