@@ -84,9 +84,8 @@ class Frame:
 def advance(top: Frame, event: ev.Event, loop_names: Container[str]) -> Frame:
     """The stack after one more event of the log."""
     match event:
-        case ev.ActionExecuted():
-            name = event.action_name
-            return (_merge_loop_run(top, name) if name and name in loop_names else None) or top.push(event)
+        case ev.ActionExecuted() if event.action_name and event.action_name in loop_names:
+            return _merge_loop_run(top, event.action_name) or top.push(event)
         case ev.SessionStarted() | ev.Restarted():
             return Frame()
         case ev.ActionReverted():

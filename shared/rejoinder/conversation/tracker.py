@@ -1,5 +1,6 @@
 """A conversation as the fold of its events."""
 
+import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, Self, TypeVar
@@ -58,8 +59,7 @@ class Tracker:
 
     def fork(self) -> Self:
         """An independent tracker at the same point."""
-        fork = object.__new__(type(self))
-        vars(fork).update(vars(self))
+        fork = copy.copy(self)
         fork.ledger, fork._recent = self.ledger.copy(), self._recent.copy()
         return fork
 

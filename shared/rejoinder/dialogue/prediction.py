@@ -34,5 +34,5 @@ class Prediction:
 
     @property
     def reason(self) -> Reason | None:
-        """Worked out when it is asked for, which a turn does not do."""
+        """Worked out only when it is asked for, since finding a similar story takes time."""
         return self.explain()

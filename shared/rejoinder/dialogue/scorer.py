@@ -56,7 +56,7 @@ class Scorer:
         """The story that shares most of the rare features that speak for the label."""
         weights = self._weights
         rows = [self._row_of[feature] for feature in features(recent) if feature in self._row_of]
-        at = np.array([cell for row in rows for cell in range(*weights.starts[row : row + 2])], np.intp)
+        at = np.concatenate([np.arange(0), *(np.arange(*weights.starts[row : row + 2]) for row in rows)])
         columns = weights.columns[at]
         speaking = columns == self.column_of[label]
         for column, target in enumerate(pointers(recent), len(self.labels)):

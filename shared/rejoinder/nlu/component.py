@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from rejoinder.jsontext import Json
 from rejoinder.nlu.message import Step
+from rejoinder.project.own_code import own_subclass
 
 if TYPE_CHECKING:
     from rejoinder.project.nlu_data import NluData
-from rejoinder.project.own_code import own_subclass
 
 
 class NluComponent(ABC):

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from rejoinder.conversation import events as ev
 from rejoinder.conversation.ledger import FIRED_REMINDER
@@ -24,7 +23,6 @@ from rejoinder.runtime.models import Models, required
 from rejoinder.runtime.ports import (
     Commit,
     ConversationLog,
-    Head,
     Hold,
     Inbound,
     Job,
@@ -62,18 +60,12 @@ class _Held:
 
     conversation_id: str
     hold: Hold
-    # As it was when the lease was taken.
-    head: Head
+    delivery_key: str
     input_id: str | None = None
     # A job is tried again if it raises. Any other caller is not, so its sends need a job to fall back on.
     is_job: bool = False
     sent_early: bool = False
     started: float = field(default_factory=time.perf_counter)
-
-    @cached_property
-    def delivery_key(self) -> str:
-        occasion = dumps([self.conversation_id, self.head.revision, self.input_id or secrets.token_hex(16)])
-        return f"{hashlib.sha256(occasion.encode()).hexdigest()[:20]}-{self.head.position}"
 
 
 class Assistant:
@@ -185,7 +177,9 @@ class Assistant:
     ) -> Iterator[_Held]:
         check_id(conversation_id)
         with self.log.hold(conversation_id, wait=self.settings.lease_wait) as hold:
-            yield _Held(conversation_id, hold, hold.head, input_id, is_job)
+            occasion = dumps([conversation_id, hold.head.revision, input_id or secrets.token_hex(16)])
+            key = f"{hashlib.sha256(occasion.encode()).hexdigest()[:20]}-{hold.head.position}"
+            yield _Held(conversation_id, hold, key, input_id, is_job)
 
     def _load(self, held: _Held) -> tuple[Loaded, Model]:
         model = required(
@@ -228,8 +222,7 @@ class Assistant:
         if not turn.events:
             return Outcome([], turn)
         has_outlet = self.outlets.get(route.channel) is not None
-        # Only a send or a receipt needs the key.
-        delivery = Delivery(held.delivery_key if has_outlet or held.input_id else "", route, turn.replies)
+        delivery = Delivery(held.delivery_key, route, turn.replies)
         jobs = [reminder_job(conversation_id, due, route if has_outlet else None) for due in turn.reminders]
         if has_outlet and turn.replies and not held.is_job:
             due = time.time() + _RESEND_AFTER_SECONDS
