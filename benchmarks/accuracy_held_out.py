@@ -10,13 +10,13 @@ from pathlib import Path
 from random import Random
 from statistics import mean
 
+from benchmarks.reference import REFERENCE
 from rejoinder.nlu.interpreter import Interpreter
 from rejoinder.project.config import Component, Config
 from rejoinder.project.nlu_data import Example, NluData
 from rejoinder.project.nlu_reader import read_nlu
 from rejoinder.training.nlu.fit import train_nlu
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 BANKING = "datasets/banking77/train.yml"
 HOME = "datasets/hwu64/train.yml"
 MEDIA = "datasets/snips-70shot/train.yml"
@@ -41,7 +41,7 @@ def split(examples: list[Example], intents: int, random: Random) -> tuple[list[E
 
 
 def examples_in(name: str) -> list[Example]:
-    return list(read_nlu([SHARED / name]).examples)
+    return list(read_nlu([REFERENCE / name]).examples)
 
 
 def gibberish(random: Random) -> str:
