@@ -1,4 +1,4 @@
-"""How training, the archive, loading and a turn grow with the documents. See docs/documents.md.
+"""How training, the archive, loading and a turn grow with the documents. See docs/measurements.md.
 
 python -m benchmarks.documents [PASSAGES ...]
 

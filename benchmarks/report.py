@@ -1,4 +1,4 @@
-"""`make bench`: every figure of docs/performance.md. It wants a quiet machine for about 40 minutes."""
+"""`make bench`: every figure of docs/measurements.md. It wants a quiet machine for about 40 minutes."""
 
 import argparse
 import subprocess

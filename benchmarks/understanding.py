@@ -1,4 +1,4 @@
-"""The local command generator, beyond what `measure tasks` reports. See docs/understanding.md.
+"""The local command generator, beyond what `measure tasks` reports. See docs/measurements.md.
 
 python -m benchmarks.understanding [sure] [flows] [names]
 """

@@ -1,1 +1,1 @@
-"""The fault run. `docs/events.md` has its method and figures."""
+"""The fault run. `docs/reference/what-has-been-tested.md` has its method and figures."""

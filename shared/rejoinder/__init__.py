@@ -1,7 +1,7 @@
 """A serverless, drop-in replacement for Rasa Open Source.
 
-The names here and in `rejoinder.compat` are the public interface; `docs/python.md` describes them. Each is
-imported on first use, so that a Lambda function pays only for what it needs.
+The names here and in `rejoinder.compat` are the public interface; `docs/reference/python.md` describes them.
+Each is imported on first use, so that a Lambda function pays only for what it needs.
 """
 
 from importlib import import_module

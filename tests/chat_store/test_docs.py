@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from rasa_sdk.executor import CollectingDispatcher
 
-PAGE = Path(__file__).parents[2] / "docs" / "chat-memory.md"
+PAGE = Path(__file__).parents[2] / "docs/guides/chat-memory.md"
 
 
 def test_the_pages_examples_run(tmp_path, monkeypatch):

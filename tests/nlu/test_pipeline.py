@@ -10,7 +10,7 @@ from rejoinder.errors import ProjectError
 from rejoinder.training.nlu.catalogue import BUILTINS
 
 DATA = 'nlu: [{intent: greet, examples: "- hi\\n- hi [Ann](name)"}, {intent: leave, examples: "- bye"}]'
-MANUAL = Path(__file__).parents[2] / "docs" / "nlu.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/pipeline.md"
 
 
 def pipeline(*entries):

@@ -89,7 +89,7 @@ def test_the_readmes_other_commands_work_in_a_new_project(checkout, project):
 
 
 def test_the_python_pages_examples_run(project):
-    code = "\n".join(blocks("docs/python.md", "python"))
+    code = "\n".join(blocks("docs/reference/python.md", "python"))
     subprocess.run([sys.executable, "-c", code], cwd=project, check=True)
 
 

@@ -53,7 +53,7 @@ _MESSENGER_KEYS = ("authenticate", "proxy", "webhook_url")
 IGNORED = ("rasa", "cmdline")
 _PORTING = (
     "Subclass rejoinder.Channel instead: check the request in verify(), turn the body of blueprint()'s route"
-    " into read(), and move the OutputChannel's calls into send(). See docs/channels/custom.md."
+    " into read(), and move the OutputChannel's calls into send(). See docs/reference/channels/custom.md."
 )
 
 

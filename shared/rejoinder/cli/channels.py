@@ -40,7 +40,8 @@ def run(args: argparse.Namespace) -> int:
         site = deployed.get("SiteUrl") if name in ("socketio", "widget") else None
         url, outcome = _url(channels, name, args.url or site or deployed.get("ApiUrl")), ""
         if name == "socketio" and deployed.get("SocketUrl") and not (args.url or site):
-            url, outcome = deployed["SocketUrl"], "WebSockets only: see docs/web.md for the client's options"
+            url = deployed["SocketUrl"]
+            outcome = "WebSockets only: see docs/reference/channels/socketio.md for the client's options"
         if name in channels.messengers:
             url = channels.messengers[name].url_for_vendor(url)
         if args.register and name in channels.messengers:

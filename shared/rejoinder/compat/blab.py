@@ -1,4 +1,4 @@
-"""BLAB's `chat.bots`, and the names that bots take from its `chat.models`. docs/rooms.md describes them."""
+"""BLAB's `chat.bots`, and what bots take from its `chat.models`: see docs/reference/room-bots.md."""
 
 from typing import Any
 

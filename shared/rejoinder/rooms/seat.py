@@ -28,7 +28,7 @@ class Surroundings(Protocol):
 
 
 class Seat:
-    """Members beyond `ConversationInfo`'s are ours. docs/rooms.md lists the public ones."""
+    """Members beyond `ConversationInfo`'s are ours. docs/reference/room-bots.md lists the public ones."""
 
     def __init__(
         self, deliverer: Surroundings, room: Room, bot: Participant, position: int | None, subject: Json

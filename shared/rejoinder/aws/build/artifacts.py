@@ -78,7 +78,7 @@ class Build:
                 f"The project's layer takes {size >> 20} MB, and the functions have room for "
                 f"{MAX_PROJECT_BYTES >> 20}. Its largest parts are {', '.join(it.name for it in largest)}. "
                 f"Take out of {source}/requirements.txt what only the custom actions import: they have a "
-                "function of their own (docs/deploying.md)."
+                "function of their own (docs/guides/deploying.md)."
             )
 
     def function(self, source: Path, target: Path) -> None:
@@ -95,7 +95,7 @@ class Build:
                 raise ProjectError(
                     f"The actions and their requirements take {size >> 20} MB, and Lambda takes 250. "
                     "List only what they import in actions/requirements.txt, or use a container image "
-                    "(docs/deploying.md)."
+                    "(docs/guides/deploying.md)."
                 )
 
     def actions_image(self, source: Path, target: Path) -> None:

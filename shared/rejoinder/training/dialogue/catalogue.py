@@ -135,7 +135,8 @@ def _own(component: Component) -> Choice:
     except OwnCodeError as error:
         raise ProjectError(
             f"{error} A class written for Rasa does not run here. Remove it from 'policies', or rewrite it "
-            "as a subclass of rejoinder.Policy, which has one method to fill in (see docs/dialogue.md).",
+            "as a subclass of rejoinder.Policy, which has one method to fill in "
+            "(see docs/reference/policies.md).",
             component.source,
         ) from error
     priority = checked_settings(component, {"priority": policy.priority})

@@ -125,7 +125,8 @@ def _read(policy: Component, settings: Json) -> list[Passage]:
     if len(distinct) > MAX_PASSAGES and settings["store"]["type"] == ARCHIVE_STORE:
         raise ProjectError(
             f"The documents make {len(distinct):,} passages, and a model archive holds {MAX_PASSAGES:,}. "
-            "Keep them in PostgreSQL, with 'type: pgvector' under 'vector_store'. See docs/documents.md.",
+            "Keep them in PostgreSQL, with 'type: pgvector' under 'vector_store'. "
+            "See docs/reference/document-search.md.",
             policy.source,
         )
     return list(distinct.values())

@@ -79,7 +79,7 @@ def _store(policy: Component) -> Json:
         raise written["type"].fault(
             f"The vector store '{store['type']}' is not supported. Write '{ARCHIVE_STORE}' to keep the "
             f"documents in the model, '{PGVECTOR_STORE}' for PostgreSQL, or the path of a retriever class of "
-            "your own. See docs/documents.md."
+            "your own. See docs/reference/document-search.md."
         )
     try:
         own_subclass(store["type"], InformationRetrieval)

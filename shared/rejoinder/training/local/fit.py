@@ -36,7 +36,7 @@ def train_local(project: Project, folder: Path, shared: Path) -> None:
     if is_cautious:
         logger.warning(
             "The local command generator has no phrases in '%s'. It starts flows and takes plain answers to "
-            "their questions, but no corrections. See docs/understanding.md.",
+            "their questions, but no corrections. See docs/guides/local-generator.md.",
             config.language,
         )
     languages = ["en"] if config.language == "en" else list(phrases.LANGUAGES)

@@ -26,7 +26,7 @@ from rejoinder.training.nlu.tagger import Ints
 
 logger = logging.getLogger(__name__)
 
-# Chosen on held-out training data: see docs/accuracy.md.
+# Chosen on held-out training data: see docs/measurements.md.
 _LAYERS, _EPOCHS, _BATCH = 2, 3, 32
 _RATE, _LABEL_RATE, _SHARPNESS = 1.5e-4, 1e-3, 12
 _MOST_STEPS = 600

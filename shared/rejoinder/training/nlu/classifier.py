@@ -18,7 +18,7 @@ _SMOOTHING = 3
 _LEAST_WEIGHT = 0.1
 _TERMS_AT_ONCE = 4096
 
-# Every constant here was chosen on held-out training data: see docs/accuracy.md.
+# Every constant here was chosen on held-out training data: see docs/measurements.md.
 # The shares of a similarity: words and word pairs, character n-grams, the last layer, the middle layer.
 _SHARES = (0.2, 0.3, 1.0, 0.5)
 _RIDGE = 0.05

@@ -122,7 +122,7 @@ def _own_step(component: Component, data: NluData) -> Iterator[Json]:
     except OwnCodeError as error:
         raise ProjectError(
             f"{error} A class written for Rasa does not run here. Remove it from 'pipeline', or rewrite it "
-            "as a subclass of rejoinder.NluComponent (see docs/nlu.md).",
+            "as a subclass of rejoinder.NluComponent (see docs/reference/pipeline.md).",
             component.source,
         ) from error
     learned = storable(own.train(component.settings, data), component.name, component.source)

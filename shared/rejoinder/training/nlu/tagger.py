@@ -28,7 +28,7 @@ _NAME_GAP = regex.compile(r"[\W_]+|(?<=\p{Ll})(?=\p{Lu})")
 
 Ints = NDArray[np.intp]
 
-# Chosen on held-out training data: see docs/accuracy.md.
+# Chosen on held-out training data: see docs/measurements.md.
 _BATCH = 32
 _STEPS = 300
 _FEWEST_EPOCHS, _MOST_EPOCHS = 8, 60
