@@ -8,22 +8,18 @@ from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
 from rejoinder.jsontext import Json
+from rejoinder.masking.kinds.emails import LABEL, LETTER, MAILBOX, SPOKEN_AT, SPOKEN_DOT
+from rejoinder.masking.kinds.numbers import passes_luhn
 from rejoinder.nlu.duckling.chart import Candidate
 
-# Scripts written without spaces are left out, or an address would take in the words around it.
-_LETTER = "a-z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0370-\u052f"
-_LABEL = rf"[{_LETTER}][{_LETTER}_-]{{0,62}}+"
-_DOT = " (?:dot|punkt|punto|point|ponto|punt) "
-_AT = " (?:at|arroba|arobase|chiocciola|apenstaartje) "
-
-_EMAIL = rf"(?<![{_LETTER}_])[{_LETTER}_][{_LETTER}_.+%'-]{{0,63}}+@{_LABEL}(?:\.{_LABEL}){{1,8}}"
+_EMAIL = rf"{MAILBOX}@{LABEL}(?:\.{LABEL}){{1,8}}"
 _SPELLED_EMAIL = (
-    rf"(?<![\w.+@-])(?P<user>[\w+-]{{1,64}}+(?:(?:\.|{_DOT})[\w+-]{{1,64}}+){{0,4}}){_AT}"
-    rf"(?P<host>(?:{_LABEL}(?:\.|{_DOT})){{1,4}}[a-z]{{2,12}})(?![\w@])"
+    rf"(?<![\w.+@-])(?P<user>[\w+-]{{1,64}}+(?:(?:\.|{SPOKEN_DOT})[\w+-]{{1,64}}+){{0,4}}){SPOKEN_AT}"
+    rf"(?P<host>(?:{LABEL}(?:\.|{SPOKEN_DOT})){{1,4}}[a-z]{{2,12}})(?![\w@])"
 )
 _URL = (
-    rf"(?<![{_LETTER}_@.-])(?:[a-z]{{2,10}}://(?P<any_host>{_LABEL}(?:\.{_LABEL}){{0,8}})"
-    rf"|(?P<host>(?:{_LABEL}\.){{1,8}}[a-z]{{2,12}}|localhost)(?![{_LETTER}_@-]))"
+    rf"(?<![{LETTER}_@.-])(?:[a-z]{{2,10}}://(?P<any_host>{LABEL}(?:\.{LABEL}){{0,8}})"
+    rf"|(?P<host>(?:{LABEL}\.){{1,8}}[a-z]{{2,12}}|localhost)(?![{LETTER}_@-]))"
     r"""(?::\d{1,5})?(?:[/?#](?:[^\s<>"]*[^\s<>".,;:!?')\]])?(?<![?#]))?"""
 )
 _PHONE = (
@@ -47,7 +43,7 @@ def _email(found: re.Match[str]) -> Json:
 
 
 def _spelled_email(found: re.Match[str]) -> Json | None:
-    user, host = (re.sub(_DOT, ".", found[part], flags=re.I) for part in ("user", "host"))
+    user, host = (re.sub(SPOKEN_DOT, ".", found[part], flags=re.I) for part in ("user", "host"))
     # "I cannot log in at example.com" names a site, not the mailbox "in".
     if user.isalpha() and host == found["host"] and found[0] != found.string.strip(" .!"):
         return None
@@ -70,15 +66,14 @@ def _phone(found: re.Match[str]) -> Json | None:
 
 def _card(found: re.Match[str]) -> Json | None:
     digits = re.sub(r"\D", "", found[0])
-    luhn = sum(sum(divmod(int(digit) << place % 2, 10)) for place, digit in enumerate(reversed(digits)))
     issuer = next((name for name, prefix in _ISSUERS.items() if re.match(prefix, digits)), "other")
-    return None if luhn % 10 else {"value": digits, "issuer": issuer}
+    return {"value": digits, "issuer": issuer} if passes_luhn(digits) else None
 
 
 # The second item is in every match. It spares most messages the third, which is slow to compile.
 _READERS: list[tuple[str, str, str, Callable[[re.Match[str]], Json | None]]] = [
     ("email", "@", _EMAIL, _email),
-    ("email", _AT, _SPELLED_EMAIL, _spelled_email),
+    ("email", SPOKEN_AT, _SPELLED_EMAIL, _spelled_email),
     ("url", r"\.[a-z]|://|localhost", _URL, _url),
     ("phone-number", r"\d(?:\D{0,5}\d){5}", _PHONE, _phone),
     ("credit-card-number", r"\d{4}", _CARD, _card),

@@ -1,0 +1,1 @@
+"""Finding personal values in text, and putting placeholders in their stead."""
