@@ -10,23 +10,23 @@ from pathlib import Path
 from random import Random
 from statistics import mean
 
-from benchmarks.reference import REFERENCE
+from benchmarks.public import fetched
 from rejoinder.nlu.interpreter import Interpreter
 from rejoinder.project.config import Component, Config
 from rejoinder.project.nlu_data import Example, NluData
 from rejoinder.project.nlu_reader import read_nlu
 from rejoinder.training.nlu.fit import train_nlu
 
-BANKING = "datasets/banking77/train.yml"
-HOME = "datasets/hwu64/train.yml"
-MEDIA = "datasets/snips-70shot/train.yml"
+BANKING = "banking77/train.yml"
+HOME = "hwu64/train.yml"
+MEDIA = "snips-70shot/train.yml"
 # Name, data, how many of its intents to keep, samples to draw, and where its off-topic messages come from.
 BOTS = [
     ("banking77", BANKING, 77, 1, MEDIA),
     ("banking77", BANKING, 5, 5, MEDIA),
     ("hwu64", HOME, 64, 1, BANKING),
     ("hwu64", HOME, 5, 5, BANKING),
-    ("helpdesk-assistant", "bots/helpdesk-assistant/data/nlu.yml", 14, 2, MEDIA),
+    ("helpdesk-assistant", "helpdesk-assistant/data/nlu.yml", 14, 2, MEDIA),
 ]
 KEYBOARD = ["qwertyuiop", "asdfghjkl", "zxcvbnm", "abcdefghijklmnopqrstuvwxyz"]
 
@@ -41,7 +41,8 @@ def split(examples: list[Example], intents: int, random: Random) -> tuple[list[E
 
 
 def examples_in(name: str) -> list[Example]:
-    return list(read_nlu([REFERENCE / name]).examples)
+    material, file = name.split("/", 1)
+    return list(read_nlu([fetched(material) / file]).examples)
 
 
 def gibberish(random: Random) -> str:
