@@ -20,7 +20,6 @@ _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": 
 # Thai to Myanmar, Hangul, Khmer, kana and Han: no space marks where a word or a name ends.
 _UNSPACED = "[\u0e00-\u11ff\u1780-\u17ff\u3040-\u9fff]"
 _LONGEST_GAP = 3
-_SHORTEST_NATIONAL_NUMBER = 7
 # What is dialled before a number within the country, where that is not 0.
 _TRUNK_PREFIXES = {"7": "8", "36": "06", "370": "8", "375": "80"}
 
@@ -127,6 +126,8 @@ class _Phone:
 
     core: str
     country: str
+    # If not, it may be an account's number, and other digits before it make it another number.
+    is_surely_phone: bool
 
     def span(self, text: str, places: list[int], at: int) -> Span | None:
         own = places[at : at + len(self.core)]
@@ -134,16 +135,16 @@ class _Phone:
         if not _is_boundary(text, end) or not all(_parts_digits(text[a + 1 : b]) for a, b in pairwise(own)):
             return None
         before = text[max(0, start - 20) : start]
-        trunk = r"[ ./()-]{0,3}(?:0[ ./()-]{0,3})?$"
+        trunk = r"[ ./()-]{0,3}(?:0[ ./()-]{0,3})?\Z"
         if abroad := re.search(rf"\(?(?:\+ ?|(?<![0-9])(?:00|011) ?)([1-9][0-9]{{0,2}}?){trunk}", before):
             typed = re.sub(r"^\(?(?:\+|00|011)|[^0-9]", "", abroad[0])
             country, rest = split_country(typed + self.core)
             is_same = rest == self.core and self.country in ("", country)
             return (start - len(abroad[0]), end) if is_same else None
         # Messengers write a number with its country's code and no plus.
-        code = self.country or ("[1-9][0-9]{0,2}(?=0?$)|1" if len(self.core) >= 9 else "0")
+        code = self.country or ("[1-9][0-9]{0,2}(?=0?\\Z)|1" if self.is_surely_phone else "0|1")
         prefix = re.search(
-            rf"\(?(?<![0-9])(?:0|{_TRUNK_PREFIXES.get(code, 0)}|{code})[ ./()-]{{0,3}}$", before
+            rf"\(?(?<![0-9])(?:0|{_TRUNK_PREFIXES.get(code, 0)}|{code})[ ./()-]{{0,3}}\Z", before
         )
         if prefix:
             return start - len(prefix[0]), end
@@ -166,8 +167,8 @@ def _spellings(value: str) -> Iterator[_Words | _Phone]:
     if not is_international and digits[0] != "0" and 11 <= len(digits) <= 13:
         readings += [split_country(digits), *([("7", digits[1:])] if digits[0] == "8" else [])]
     for country, national in readings:
-        if _SHORTEST_NATIONAL_NUMBER <= len(national) <= 12:
-            yield _Phone(national, country)
+        if (6 if is_international else 7) <= len(national) <= 12:
+            yield _Phone(national, country, len(national) >= 10 or (digits[0] == "0" and len(national) >= 8))
 
 
 def _squeeze(text: str) -> str:

@@ -8,9 +8,10 @@ import re
 from collections.abc import Iterator
 
 _CARD = (
-    r"(?<![0-9+])(?<![0-9][.,-])(?=("
-    r"[0-9]{12,19}+|[0-9]{4}(?:[ .-]{1,3}[0-9]{4}){2}[ .-]{1,3}[0-9]{1,4}+(?:[ .-][0-9]{1,3}+(?![0-9/]))?"
-    r"|[0-9]{4}[ .-]{1,3}[0-9]{6}[ .-]{1,3}[0-9]{4,5}+|[0-9]{8}[ -][0-9]{8}|[0-9](?: [0-9]){14,15}"
+    r"(?<![0-9+])(?<![0-9][.-])(?=("
+    r"[0-9]{12,19}+|[0-9]{4}(?:[\s.-]{1,3}[0-9]{4}){2}[\s.-]{1,3}[0-9]{1,4}+(?:[ .-][0-9]{1,3}+(?![0-9/]))?"
+    r"|[0-9]{4}[ .-]{1,3}[0-9]{6}[ .-]{1,3}[0-9]{4,5}+|[0-9]{8}[ -][0-9]{8}"
+    r"|(?<![0-9] )[0-9](?: [0-9]){14,15}"
     r")(?![0-9]))"
 )
 # How the numbers of the card schemes begin, with their lengths.
@@ -64,12 +65,13 @@ def cards(text: str) -> Iterator[tuple[int, int, str]]:
             continue
         is_announced = bool(re.search(_CARD_WORDS, text[max(0, start - 40) : start]))
         # What follows four groups of four is more often the expiry date or the security code.
-        four_groups = re.match(r"(?:[0-9]{4}[ .-]+){3}[0-9]{4}", typed)
+        four_groups = re.match(r"(?:[0-9]{4}[\s.-]+){3}[0-9]{4}", typed)
         if four_groups and (passes_luhn(digits_of(four_groups[0])) or not passes_luhn(digits_of(typed))):
             typed = four_groups[0]
         digits = digits_of(typed)
         is_issued, adds_up = re.fullmatch(_ISSUED, digits), passes_luhn(digits)
-        is_shaped = len(digits) == 16 and four_groups and (is_issued or is_announced)
+        is_grouped = len(digits) >= 15 and digits != typed
+        is_shaped = is_grouped and (adds_up or (len(digits) == 16 and (is_issued or is_announced)))
         if (is_issued and adds_up) or (is_announced and (adds_up or is_issued)) or is_shaped:
             if re.fullmatch(r"(?:(?:19|20)[0-9]{2}\W*){4}", typed):
                 continue
@@ -80,22 +82,32 @@ def cards(text: str) -> Iterator[tuple[int, int, str]]:
 def _is_in_code(text: str, start: int, end: int) -> bool:
     """Whether the digits are a stretch of a hash or a UUID."""
     before, after = text[max(0, start - 3) : start], text[end : end + 3]
-    return bool(re.search(r"[0-9][a-f]{1,2}-?$", before) or re.match(r"-?[a-f]{1,2}[0-9]", after))
+    return bool(re.search(r"[0-9][a-f]{1,2}-?\Z", before) or re.match(r"-?[a-f]{1,2}[0-9]", after))
 
 
 def ibans(text: str) -> Iterator[tuple[int, int, str]]:
     position = 0
     for found in re.finditer(_IBAN_START, text):
-        if found.start() < position or not (length := _IBAN_LENGTHS.get(found[1])):
-            continue
-        rest = text[found.end() : found.end() + 3 * length]
-        account = re.match(rf"(?:[ .-]{{0,2}}[a-z0-9]){{{length - 4}}}(?![a-z0-9])", rest)
-        if not (account and _adds_up(key := re.sub(r"[ .-]", "", found[0] + account[0]))):
-            account = re.match(r"(?:[ -]?[a-z]{4})?(?:[ -]?[0-9]){8,32}+(?![a-z])", rest)
-            key = re.sub(r"[ -]", "", found[0] + account[0]) if account else ""
-        if account and abs(len(key) - length) <= 1:
-            position = found.end() + account.end()
-            yield found.start(), position, key.upper()
+        if found.start() >= position and (iban := _iban_in(text[found.start() : found.start() + 80])):
+            position = found.start() + len(iban)
+            yield found.start(), position, _joined(iban).upper()
+
+
+def _iban_in(text: str) -> str | None:
+    length = _IBAN_LENGTHS.get(text[:2])
+    whole = length and re.match(rf"(?:[ .-]{{0,2}}[a-z0-9]){{{length}}}(?![a-z0-9])", text)
+    if whole and _adds_up(_joined(whole[0])):
+        return whole[0]
+    if not (near := re.match(r"..[ -]?..(?:[ .-]?[a-z]{4})?(?:[ .-]?[0-9]){8,32}+(?![a-z])", text)):
+        return None
+    # Some countries use IBANs without being in the register.
+    key = _joined(near[0])
+    is_iban = abs(len(key) - length) <= 1 if length else len(key) >= 20 and _adds_up(key)
+    return near[0] if is_iban else None
+
+
+def _joined(iban: str) -> str:
+    return re.sub(r"[ .-]", "", iban)
 
 
 def _adds_up(iban: str) -> bool:
@@ -107,7 +119,7 @@ def social_security_numbers(text: str) -> Iterator[tuple[int, int, str]]:
     for found in re.finditer(_SSN, text):
         before = text[max(0, found.start() - 40) : found.start()]
         # After an area code or a country's, the same groups are a phone number.
-        is_shaped = found[1] == "-" and not re.search(r"[0-9)] $", before)
+        is_shaped = found[1] == "-" and not re.search(r"[0-9)] \Z", before)
         if is_shaped or re.search(r"\bssn\b|\bsocial\b", before):
             yield *found.span(), digits_of(found[0])
 

@@ -7,7 +7,7 @@ from rejoinder.masking.kinds.numbers import digits_of
 
 # No country's code begins another's, and those that are not here have three digits.
 _COUNTRY = r"[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|[2-9][0-9]{2}"
-_GROUP = r"(?:\( ?[0-9]{1,6} ?\)|[0-9]++)"
+_GROUP = r"(?:\( ?(?:[0-9][ .-])?[0-9]{1,6} ?\)|[0-9]++)"
 _RUN = rf"(?:\(\+ ?[0-9]{{1,4}}\)|\(00[0-9]{{1,3}}\)|\+ ?{_GROUP}|{_GROUP})(?: {{0,2}}[./-]? ?{_GROUP})*+"
 _DAY, _MONTH, _YEAR = r"(?:[0-2]?[0-9]|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20)[0-9]{2}"
 _CLOCK = r"(?:[01]?[0-9]|2[0-4])[.:][0-5][0-9]"
@@ -17,9 +17,9 @@ _DATE_OR_TIME = (
     r"|(?<![0-9])[0-9]{1,2}(?::[0-9]{2}){1,2}(?:\.[0-9]++)?(?![0-9])"
 )
 _OTHER_NUMBER = (
-    rf"[+]?[0-9]+\.[0-9]{{1,2}}|[+]?[0-9]{{1,2}}(?:\.[0-9]{{3}}){{2,}}"
-    r"|[1-9][0-9]{0,2}(?:[ .][0-9]{3})*[ .]000"
-    rf"|[+]?(?:[0-9]|[1-9][0-9]{{1,2}})\.[0-9]{{4,}}|1[0-9]{{9}}\.[0-9]+|{_YEAR}(?:[ /-]+{_YEAR})+"
+    r"[+]?[0-9]+\.[0-9]{1,2}|[0-9]{1,2}(?:\.[0-9]{3}){2,}"
+    r"|[+]?[1-9][0-9]{0,2}(?:[ .][0-9]{3})*[ .]000|[+][0-9]{1,3}\.[0-9]{4,6}"
+    rf"|(?:[0-9]|[1-9][0-9]{{1,2}})\.[0-9]{{4,}}|1[0-9]{{9}}\.[0-9]+|{_YEAR}(?:[ /-]+{_YEAR})+"
     rf"|[1-9][0-9.]*0 ?- ?[1-9][0-9.]*00|{_DAY} {_DAY} {_YEAR}|{_YEAR} {_MONTH} {_DAY}"
 )
 _PHONE_WORDS = (
@@ -29,18 +29,24 @@ _PHONE_WORDS = (
     r"|mijn nummer|тел|звон|电话|手机|電話|携帯|هاتف"
 )
 _OTHER_WORDS = (
-    r"order|invoice|\bref\b|reference|tracking|ticket|booking|confirmation|transaction|account|\bacct|policy"
-    r"|serial|\bid\b|_id\b|\bcode\b|\bzip|isbn|\bsku|version|parcel|\bcase\b|claim|bestell|rechnung|auftrag"
+    r"\border|invoice|\bref\b|reference|tracking|ticket|booking|confirmation|transaction|account|\bacct|policy"
+    r"|serial|\bid\b|_id\b|\bcode\b|\bzip|isbn|\bsku|version|parcel|(?<!in )\bcase\b|claim|bestell|rechnung|auftrag"
     r"|kunden|konto|sendung|commande|factur|pedido|ordine|fattura|заказ|订单|注文"
 )
 # A word for another number counts only just before it: "about my order, I am on 0171 234567" has a phone.
 _NAMES_ANOTHER = (
-    rf"(?:{_OTHER_WORDS})[a-z]*+(?:[\W_]{{1,4}}(?:number|num|no|nr|id|code|is|was|ist|lautet|est|es|e)\b){{0,3}}"
+    rf"(?:{_OTHER_WORDS})[a-z]*+"
+    rf"(?:[\W_]{{1,4}}(?:number|num|no|nr|id|code|is|was|ist|lautet|est|es|e)\b){{0,3}}"
     r"[^\w,]{0,5}$|#$"
 )
-_CURRENCY = r"[$€£¥₹]|\b(?:usd|eur|gbp|chf|inr|rs)\b"
-_UNIT = (
-    r" ?(?:[€%]|(?:usd|eur|euros?|gbp|chf|kr|dollars?|pounds?|rupees?|yen|km|kg|bytes|points)\b)|,[0-9]{2}\b"
+_NAMES_A_PHONE = rf"(?:{_PHONE_WORDS})[a-z]*\W{{0,3}}#?$"
+_CLAIMED = r" is my (?:\w+ )?(?:number|phone)"
+_CURRENCY = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|chf|inr|rs))\.? ?\Z"
+_UNIT = r" ?(?:[€%]|(?:usd|eur|euros?|gbp|chf|kr|dollars?|pounds?|rupees?|yen|km|kg|bytes)\b)|,[0-9]{2}\b"
+# These forms are a phone's whatever stands around them.
+_UNMISTAKABLE = (
+    r"^\+[0-9]{1,3}[ -](?!.*000$)|\([0-9]{2,5}\)|\b[2-9][0-9]{2}([ .-])[0-9]{3}\1[0-9]{4}\b"
+    r"|^0[1-9][0-9]{1,3}[ /][0-9 ]{6,10}$| [0-9]{10}$"
 )
 
 
@@ -86,33 +92,31 @@ def _numbers_in(run: re.Match[str]) -> Iterator[tuple[int, int]]:
 
 
 def _is_phone(typed: str, before: str, after: str) -> bool:
-    digits = digits_of(typed)
-    if not 6 <= len(digits) <= 17 or re.match(_UNIT, after) or re.search(rf"(?:{_CURRENCY})\.? ?$", before):
+    size = len(digits := digits_of(typed))
+    if not 6 <= size <= 17:
         return False
-    is_announced = bool(
-        re.search(_PHONE_WORDS, before) or re.match(r" is my (?:\w+ )?(?:number|phone)", after)
-    )
+    if re.search(_UNMISTAKABLE, typed) and size >= 9 and not re.search(r"[0-9a-f]{4}-\Z", before):
+        return True
+    if re.match(_UNIT, after) or re.search(_CURRENCY, before[-6:]):
+        return False
+    is_announced = bool(re.search(_PHONE_WORDS, before) or re.match(_CLAIMED, after))
     if re.fullmatch(_OTHER_NUMBER, typed) and not (is_announced and re.fullmatch(r"[0-9. -]{8,13}", typed)):
         return False
     if "+" in typed:
-        return len(digits) >= 8 and not before[-1:].isdigit()
+        return size >= 8 and not before[-1:].isdigit()
     if _is_in_code(before, after) or len(digits.lstrip("0")) > 15:
         return False
-    if re.search(_NAMES_ANOTHER, before) and not re.search(rf"(?:{_PHONE_WORDS})[a-z]*\W{{0,3}}#?$", before):
-        return "(" in typed and len(digits) >= 9
-    return len(digits) >= 7 if is_announced else _has_the_form(typed, digits)
+    if re.search(_NAMES_ANOTHER, before) and not re.search(_NAMES_A_PHONE, before):
+        return False
+    return is_announced or _has_the_form(typed, digits)
 
 
 def _is_in_code(before: str, after: str) -> bool:
     """Whether the digits are part of something like ORD-20240117 or a UUID."""
     if re.match(r"[-_]?(?!x[0-9]|ext)[a-z]{1,4}[0-9]|[a-z]{1,2}\b|-[a-f]{4}", after):
         return True
-    stuck = re.search(r"[a-z0-9]*[a-z][-_]?$|[0-9],$", before[-12:])
-    return bool(
-        stuck
-        and stuck[0][-1] != ","
-        and not re.search(rf"{_PHONE_WORDS}|^(?:is|at|on|no|number)-?$", stuck[0])
-    )
+    stuck = re.search(r"[a-z0-9]*[a-z][-_]?\Z", before[-12:])
+    return bool(stuck and not re.search(rf"{_PHONE_WORDS}|^(?:is|at|on|no|number)-?$", stuck[0]))
 
 
 def _has_the_form(typed: str, digits: str) -> bool:
@@ -121,14 +125,12 @@ def _has_the_form(typed: str, digits: str) -> bool:
     if _is_international(typed):
         return size >= 10
     if digits[0] == "0":
-        return digits[1] != "0" and (8 if typed == digits else 7) < size <= 13
+        return digits[1] != "0" and (9 <= size <= 12 if typed == digits else 8 <= size <= 13)
     if typed == digits:
-        # Ten or thirteen digits that begin with 1 are a time in seconds or milliseconds.
-        return (
-            size == 11
-            or (digits[0] != "1" and size in (9, 10, 12))
-            or bool(re.fullmatch("(49|55|86).{11}", digits))
-        )
+        # Ten digits that begin with 1 are a time in seconds. Thirteen are mostly a bar code.
+        return bool(re.fullmatch(r".{11}|[2-9](?:.{8,9}|.{11})|(?:49|55|86).{11}", digits))
     if re.fullmatch(r"[0-9]{5}-[0-9]{4}|97[89]-.{13}|[0-9](?: [0-9]){,8}", typed):
         return False
-    return 8 <= size <= 13 or bool(re.fullmatch(r"[2-9][0-9]{2}-[0-9]{4}", typed))
+    return 8 <= size <= 13 or bool(
+        re.fullmatch(r"[2-9][0-9]{2}(?:[ -][0-9]{4}|[ -][0-9]{2}[ -][0-9]{2})", typed)
+    )
