@@ -224,8 +224,9 @@ class DynamoLists:
     def _entries(self, items: Iterable[Item]) -> Iterator[StoredText]:
         for item in items:
             _, _, state, at = item["sk"]["S"].split("#")
+            expires = int(item["expires"]["N"]) if "expires" in item else None
             try:
-                yield StoredText(at, unpack(self._table, item), state == "archived", item)
+                yield StoredText(at, unpack(self._table, item), state == "archived", item, expires)
             except PartsGoneError:
                 # Parts are removed after their message, so a message that is still there is damaged.
                 if self._table.get(item["pk"]["S"], item["sk"]["S"]):

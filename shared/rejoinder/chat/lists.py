@@ -15,6 +15,7 @@ class StoredText(NamedTuple):
     archived: bool
     # Whatever the database needs to find this very entry again, even once its position has been reused.
     handle: Any
+    expires: int | None
 
 
 class Lists(Protocol):

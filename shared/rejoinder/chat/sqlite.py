@@ -51,7 +51,7 @@ class SqliteLists:
     ) -> list[StoredText]:
         _exists(self._database, key)
         rows = self._database.run(
-            f"SELECT position, message, archived, id {_OF_KEY} "
+            f"SELECT position, message, archived, id, expires {_OF_KEY} "
             f"ORDER BY position {'DESC' if newest_first else 'ASC'} LIMIT :limit",
             _about(key) | {"archived": archived, "limit": -1 if limit is None else min(limit, 2**62)},
         )

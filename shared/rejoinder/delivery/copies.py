@@ -127,4 +127,6 @@ class CopiedJobQueue(SqliteJobQueue):
 
 
 def local_queue(log: Log, backlog: int = 100) -> SqliteJobQueue:
-    return CopiedJobQueue(log.shelves, backlog=backlog) if log.shelves else SqliteJobQueue(backlog=backlog)
+    if log.keeps_job_copies:
+        return CopiedJobQueue(log.shelves, backlog=backlog)
+    return SqliteJobQueue(backlog=backlog)

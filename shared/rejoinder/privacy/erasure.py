@@ -13,7 +13,8 @@ from rejoinder.rooms.room import BOT, RESERVED_ID, Room, find_room, line_id, log
 from rejoinder.runtime.holding import unfinished_turn
 from rejoinder.runtime.inbox import message_id
 from rejoinder.runtime.ports import Hold, JobQueue
-from rejoinder.runtime.tombstones import bury
+from rejoinder.runtime.tombstones import bury, message_id_in
+from rejoinder.storage.erasures import ErasureRecord
 from rejoinder.storage.log import Log, last_event
 
 logger = logging.getLogger(__name__)
@@ -43,19 +44,25 @@ class Eraser:
     ) -> None:
         """`forget` removes a conversation from the index that insights keep."""
         self._log, self._queue, self._files, self._wait = log, queue, files, wait
-        self._forget = forget
+        self._forget, self._record = forget, ErasureRecord(log)
 
     def erase(self, conversation_id: str) -> int:
         """A conversation with all that is kept beside it, and the room that it is or that its sender has.
 
         Returns the number of events. An erasure that was cut short can be run again.
         """
-        room = room_behind(self._log, conversation_id)
-        if room and room.person:
-            self._bury(room.person.conversation_id, log_id(room.id), time.time())
-        return (self.erase_room(room) if room else 0) + self._erase_log(conversation_id)
+        # Recorded even if the store has no such conversation, since a backup may.
+        with self._record.erasing(conversation_id):
+            room = room_behind(self._log, conversation_id)
+            if room and room.person:
+                self._bury(room.person.conversation_id, log_id(room.id), time.time())
+            return (self.erase_room(room) if room else 0) + self._erase_log(conversation_id)
 
     def erase_room(self, room: Room) -> int:
+        with self._record.erasing(log_id(room.id)):
+            return self._remove_room(room)
+
+    def _remove_room(self, room: Room) -> int:
         """The room's own log goes last, since it lists the rest."""
         count = 0
         for one in room.participants:
@@ -71,6 +78,8 @@ class Eraser:
     def prune(self, older_than: float, *, dry_run: bool = False) -> Iterator[bool]:
         """For each conversation, whether it has been idle for that many seconds, and so is erased."""
         cutoff = time.time() - older_than
+        if not dry_run:
+            self._record.note_pruning(older_than, cutoff)
         for conversation_id in self._log.conversation_ids():
             try:
                 is_old = self._ended_before(conversation_id, cutoff)
@@ -93,7 +102,7 @@ class Eraser:
         if conversation_id.startswith("room:") and (room := find_room(self._log, conversation_id[5:])):
             if room.person:
                 self._bury(room.person.conversation_id, conversation_id, 0)
-            return self.erase_room(room) > 0
+            return self._remove_room(room) > 0
         with suppress(BusyError):
             return self._erase_log(conversation_id, idle_since=cutoff) > 0
         return False
@@ -123,13 +132,10 @@ class Eraser:
         except RejoinderError:
             # A damaged conversation must be erasable too.
             events = []
-        ids = (it.get("message_id") or (it.get("message") or {}).get("local_id") for it in events)
         # Those that wait in the queue, or were cut short, are in no event yet.
         waiting = self._queue.messages_of(sender_id) if self._queue and at else []
         waiting += [journal.input_id or ""] if lease and (journal := unfinished_turn(lease)) else []
-        bury(
-            self._log, sender_id, [*(it for it in ids if isinstance(it, str)), *map(message_id, waiting)], at
-        )
+        bury(self._log, sender_id, [*filter(None, map(message_id_in, events)), *map(message_id, waiting)], at)
 
     def _ended_before(self, conversation_id: str, cutoff: float) -> bool:
         timestamp = last_event(self._log, conversation_id)[1].get("timestamp")

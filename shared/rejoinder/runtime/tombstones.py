@@ -1,6 +1,7 @@
 """What stays of an erased conversation, so that a message which is delivered again does not bring it back.
 
-It is a time and some digests, under a digest of the id, and expires with the messengers' retries.
+It is a time and some digests, under a digest of the id, and expires with the messengers' retries. A
+restored conversation gets one too, in place of its receipts.
 """
 
 import logging
@@ -12,7 +13,7 @@ from rejoinder.jsontext import Json, digest
 from rejoinder.runtime.inbox import message_id
 from rejoinder.runtime.ports import RECEIPT_SECONDS, ConversationLog, Inbound
 
-_MOST_MESSAGES = 5000
+MOST_MESSAGES = 5000
 
 
 class ErasedError(RejoinderError):
@@ -21,19 +22,35 @@ class ErasedError(RejoinderError):
 
 def bury(log: ConversationLog, conversation_id: str, message_ids: Iterable[str], at: float) -> None:
     """Whatever was queued before `at` is dropped, and so are those messages whenever they come."""
-    earlier = _read(log, conversation_id) or {"at": 0, "messages": []}
-    messages = list(dict.fromkeys([*earlier["messages"], *message_ids]))[-_MOST_MESSAGES:]
+    bury_under(log, digest(conversation_id), message_ids, at)
+
+
+def bury_under(log: ConversationLog, id_digest: str, message_ids: Iterable[str], at: float) -> None:
+    earlier = tombstone_under(log, id_digest) or {"at": 0, "messages": []}
+    messages = list(dict.fromkeys([*earlier["messages"], *message_ids]))[-MOST_MESSAGES:]
     log.remember(
-        _place(conversation_id), "erased", {"format": 1, "at": max(at, earlier["at"]), "messages": messages}
+        _place(id_digest), "erased", {"format": 1, "at": max(at, earlier["at"]), "messages": messages}
     )
 
 
+def tombstone_under(log: ConversationLog, id_digest: str) -> Json | None:
+    tombstone: Json | None = log.recall(_place(id_digest), "erased")
+    return tombstone
+
+
+def message_id_in(event: Json) -> str | None:
+    """That of a person's message, in a tracker's event or a room's."""
+    message = event.get("message")
+    found = event.get("message_id") or (message.get("local_id") if isinstance(message, dict) else None)
+    return found if isinstance(found, str) else None
+
+
 def is_buried(log: ConversationLog, conversation_id: str) -> bool:
-    return _read(log, conversation_id) is not None
+    return tombstone_under(log, digest(conversation_id)) is not None
 
 
 def check_not_erased(log: ConversationLog, inbound: Inbound, *, was_queued: bool) -> None:
-    tombstone, own_id = _read(log, inbound.conversation_id), message_id(inbound.input_id)
+    tombstone, own_id = tombstone_under(log, digest(inbound.conversation_id)), message_id(inbound.input_id)
     if tombstone and own_id not in tombstone["messages"]:
         if not was_queued or inbound.received_at >= tombstone["at"]:
             return
@@ -50,10 +67,5 @@ def is_too_old(inbound: Inbound) -> bool:
     return is_old
 
 
-def _read(log: ConversationLog, conversation_id: str) -> Json | None:
-    tombstone: Json | None = log.recall(_place(conversation_id), "erased")
-    return tombstone
-
-
-def _place(conversation_id: str) -> str:
-    return f"\0erased {digest(conversation_id)}"
+def _place(id_digest: str) -> str:
+    return f"\0erased {id_digest}"

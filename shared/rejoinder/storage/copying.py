@@ -39,7 +39,7 @@ def copy_conversation(
 ) -> Copied:
     """Adds what the target lacks, so a copy that was cut short, or has fallen behind, can be run again."""
     events, notes = source.read(conversation_id), source.head(conversation_id).notes
-    with target.hold(conversation_id, wait=2 * target.options.lease_seconds) as hold:
+    with target.hold(conversation_id, wait=target.patience) as hold:
         present = target.read(conversation_id)
         shared = min(len(present), len(events))
         differs = not _same(present[:shared], events[:shared])
@@ -59,7 +59,7 @@ def copy_conversation(
 
 def schedule_reminders(log: Log, conversation_id: str) -> int:
     """Queue the reminders that a copied history waits for, and count them. One queued twice fires once."""
-    with log.hold(conversation_id, wait=2 * log.options.lease_seconds) as hold:
+    with log.hold(conversation_id, wait=log.patience) as hold:
         tracker = Tracker(conversation_id)
         tracker.extend(read_events(log, conversation_id))
         # Not those that are past: a history from Rasa does not say whether they fired.

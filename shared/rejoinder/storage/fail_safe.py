@@ -28,7 +28,7 @@ class FailSafeLog(WrappingLog):
 
     def __init__(self, inner: Log) -> None:
         super().__init__(inner)
-        self._spare, self.shelves = MemoryLog(inner.options), inner.shelves
+        self._spare = MemoryLog(inner.options)
 
     def head(self, conversation_id: str) -> Head:
         return _or_else(lambda: self.inner.head(conversation_id), Head)
@@ -55,7 +55,8 @@ class FailSafeLog(WrappingLog):
         _or_else(lambda: self.inner.remember(*what), lambda: self._spare.remember(*what))
 
     def hold_to_erase(self, conversation_id: str, *, wait: float) -> AbstractContextManager[Lease]:
-        self._spare.delete(conversation_id)
+        with self._spare.hold(conversation_id, wait=wait) as spare:
+            spare.erase()
         # An erasure that did not happen must not look as if it had.
         return self.inner.hold(conversation_id, wait=wait)
 

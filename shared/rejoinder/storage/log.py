@@ -14,6 +14,7 @@ from rejoinder.errors import BacklogError, BusyError, UnavailableError
 from rejoinder.jsontext import Json
 from rejoinder.runtime.ports import ConversationLog, Head
 from rejoinder.storage.encoding import digest, new_token
+from rejoinder.storage.erasures import ErasureRecord
 from rejoinder.storage.lease import Lease, LeaseAttempt
 from rejoinder.storage.outbox import Committed, Lane
 
@@ -23,7 +24,9 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.004, 0.2
 
 
 class Shelves(Protocol):
-    """Names and keys are ours: short, and of ASCII letters, digits and hyphens."""
+    """Lasting values that belong to no conversation. Names and keys are short, of letters, digits and `-`."""
+
+    def get(self, shelf: str, key: str) -> Json | None: ...
 
     def put(self, shelf: str, key: str, value: Json) -> None: ...
 
@@ -57,14 +60,24 @@ class _Gate:
 class Log(ABC):
     """A store's `ConversationLog`, and the outbox of its commits."""
 
-    def __init__(self, options: LogOptions | None = None) -> None:
-        self.options = options or LogOptions()
-        # None for a store that would not outlive its machine's job queue.
-        self.shelves: Shelves | None = None
+    def __init__(self, shelves: Shelves, options: LogOptions | None = None) -> None:
+        self.shelves, self.options = shelves, options or LogOptions()
+        # True for a store that may outlive its machine's job queue.
+        self.keeps_job_copies = False
         self._gates: WeakValueDictionary[str, _Gate] = WeakValueDictionary()
         self._gates_lock = threading.Lock()
         self._watchers: list[Callable[[], object]] = []
         self._claimed: dict[Lane, Lease] = {}
+
+    @property
+    def patience(self) -> float:
+        """A wait for the lease that outlasts a crashed holder."""
+        return 2 * self.options.lease_seconds
+
+    @property
+    def lifetime(self) -> float | None:
+        """The seconds for which an idle conversation is kept, if that is limited."""
+        return self.options.retention_seconds
 
     @contextmanager
     def hold(self, conversation_id: str, *, wait: float) -> Iterator[Lease]:
@@ -86,7 +99,10 @@ class Log(ABC):
 
     def delete(self, conversation_id: str) -> None:
         """Erase the events and everything kept beside them. The caller must not hold the lease."""
-        with self.hold_to_erase(conversation_id, wait=2 * self.options.lease_seconds) as lease:
+        with (
+            ErasureRecord(self).erasing(conversation_id),
+            self.hold_to_erase(conversation_id, wait=self.patience) as lease,
+        ):
             lease.erase()
 
     def heads(self) -> Iterator[tuple[str, Head]]:

@@ -32,8 +32,8 @@ class WrappingLease(Lease):
 
 class WrappingLog(Log):
     def __init__(self, inner: Log) -> None:
-        super().__init__(inner.options)
-        self.inner = inner
+        super().__init__(inner.shelves, inner.options)
+        self.inner, self.keeps_job_copies = inner, inner.keeps_job_copies
 
     def recall(self, conversation_id: str, key: str) -> Any:
         return self.inner.recall(conversation_id, key)

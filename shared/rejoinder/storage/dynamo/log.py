@@ -38,6 +38,10 @@ class DynamoShelves:
     def __init__(self, table: Table) -> None:
         self._table = table
 
+    def get(self, shelf: str, key: str) -> Json | None:
+        item = self._table.get(_partition(shelf), _ITEM + key)
+        return unpack(self._table, item) if item else None
+
     def put(self, shelf: str, key: str, value: Json) -> None:
         body = pack(self._table, _partition(shelf), digest(key), value, None)
         self._table.call("put_item", Item=key_of(_partition(shelf), _ITEM + key) | body)
@@ -61,7 +65,7 @@ class DynamoLog(Log):
     """With `streamed`, the table's stream is the outbox, and `pending` gives nothing."""
 
     def __init__(self, table: Table, options: LogOptions | None = None, *, streamed: bool = False) -> None:
-        super().__init__(options)
+        super().__init__(DynamoShelves(table), options)
         self.table = table
         self._streamed = streamed
         self._leases: WeakValueDictionary[str, DynamoLease] = WeakValueDictionary()
@@ -193,7 +197,7 @@ def open_dynamo(
     table = table_of(table_name, region, endpoint_url)
     table.ensure()
     log = DynamoLog(table, options)
-    log.shelves = DynamoShelves(table)
+    log.keeps_job_copies = True
     return log
 
 

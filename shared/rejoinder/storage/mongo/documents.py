@@ -102,6 +102,11 @@ class MongoShelves:
     def __init__(self, collection: Any) -> None:
         self._collection = collection
 
+    def get(self, shelf: str, key: str) -> Json | None:
+        with translated():
+            found = self._collection.find_one({"_id": f"shelf:{shelf}:{key}"})
+        return decode(found["value"]) if found else None
+
     def put(self, shelf: str, key: str, value: Json) -> None:
         with translated():
             self._collection.replace_one(

@@ -23,11 +23,11 @@ _ALL = 2**31 - 1
 
 class MongoLog(Log):
     def __init__(self, collection: Any, options: LogOptions) -> None:
-        super().__init__(options)
         # Journalled, unless the connection string says what it wants.
         if collection.write_concern.is_server_default:
             collection = collection.with_options(write_concern=WriteConcern(j=True))
-        self.collection, self.shelves = collection, MongoShelves(collection["rejoinder"])
+        super().__init__(MongoShelves(collection["rejoinder"]), options)
+        self.collection, self.keeps_job_copies = collection, True
         with translated():
             self._values = Values(collection["rejoinder"])
             collection.create_index("sender_id")

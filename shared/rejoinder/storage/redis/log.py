@@ -24,6 +24,11 @@ class RedisShelves:
     def __init__(self, client: Any, layout: Layout) -> None:
         self._client, self._prefix = client, f"{layout.ours}shelf:"
 
+    def get(self, shelf: str, key: str) -> Json | None:
+        with translated():
+            stored = self._client.hget(self._prefix + shelf, key)
+        return decode(stored) if stored else None
+
     def put(self, shelf: str, key: str, value: Json) -> None:
         with translated():
             self._client.hset(self._prefix + shelf, key, encode(value))
@@ -41,11 +46,15 @@ class RedisShelves:
 
 class RedisLog(Log):
     def __init__(self, client: Any, layout: Layout, options: LogOptions, expiry: int | None = None) -> None:
-        super().__init__(options)
+        super().__init__(RedisShelves(client, layout), options)
         self.client = client
         self.layout = layout
-        self.shelves = RedisShelves(client, layout)
+        self.keeps_job_copies = True
         self._expiry = expiry
+
+    @property
+    def lifetime(self) -> float | None:
+        return min(filter(None, (super().lifetime, self._expiry)), default=None)
 
     def head(self, conversation_id: str) -> Head:
         with translated():

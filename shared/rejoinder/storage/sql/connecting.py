@@ -5,7 +5,6 @@ from rejoinder.storage.log import LogOptions
 from rejoinder.storage.sql.database import Database
 from rejoinder.storage.sql.log import SqlLog
 from rejoinder.storage.sql.sqlite import SqliteDatabase
-from rejoinder.storage.sql.values import SqlShelves
 
 
 def open_sql(
@@ -31,5 +30,5 @@ def open_sql(
         url = engines.with_login(url, username, password)
         database = engines.database_of(engines.connect(url, db if login_db else None))
     log = SqlLog(database, options)
-    log.shelves = SqlShelves(database)
+    log.keeps_job_copies = True
     return log

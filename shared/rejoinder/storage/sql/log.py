@@ -12,7 +12,7 @@ from rejoinder.storage.log import Log, LogOptions
 from rejoinder.storage.outbox import Committed, Lane, entry_from_json
 from rejoinder.storage.sql.database import Database, prepare
 from rejoinder.storage.sql.lease import HEAD_COLUMNS, SELECT_HEAD, STRIDE, HeadRow, SqlLease, catch_up
-from rejoinder.storage.sql.values import get_value, put_value, sweep_values
+from rejoinder.storage.sql.values import SqlShelves, get_value, put_value, sweep_values
 
 _ACQUIRE = f"""
 INSERT INTO rejoinder_heads (sender_id, exact_id, holder, held_until) VALUES (:key, :exact, :holder, :until)
@@ -37,7 +37,7 @@ _SWEEP_SECONDS = 600
 
 class SqlLog(Log):
     def __init__(self, database: Database, options: LogOptions | None = None) -> None:
-        super().__init__(options)
+        super().__init__(SqlShelves(database), options)
         self.database = database
         self._id_limit = None if database.dialect == "sqlite" else 255
         self._next_sweep = 0.0

@@ -40,6 +40,10 @@ class SqlShelves:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    def get(self, shelf: str, key: str) -> Json | None:
+        value: Json | None = get_value(self._database, _owner(shelf), key)
+        return value
+
     def put(self, shelf: str, key: str, value: Json) -> None:
         with self._database.transaction() as statements:
             put_value(statements, _owner(shelf), key, value, expiring=False)

@@ -1,0 +1,142 @@
+"""The lasting record of what was erased, which keeps a restore or a copy from bringing it back.
+
+An entry is a time under a digest. It holds no id and no text, and never expires.
+"""
+
+import json
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+from rejoinder.errors import RejoinderError
+from rejoinder.jsontext import Json, digest
+from rejoinder.storage.encoding import new_token
+
+if TYPE_CHECKING:
+    from rejoinder.storage.log import Log
+
+FORMAT = 1
+CONVERSATION, CHAT, REDACTION, PRUNING = "conversation", "chat", "redaction", "pruning"
+BLANK = "[erased]"
+
+# The way to a value inside an event or the notes: an index for a list, and a digest for an object's key.
+Place = list[int | str]
+# A conversation's events and notes.
+Contents = tuple[Sequence[Json], Json]
+
+_SHELF = "erasures"
+
+
+def entry_key(kind: str, name: str) -> str:
+    return f"{kind}-{digest(name)}"
+
+
+class ErasureRecord:
+    def __init__(self, log: "Log") -> None:
+        self._shelves = log.shelves
+
+    def erasing(self, conversation_id: str) -> AbstractContextManager[None]:
+        return self._around(entry_key(CONVERSATION, conversation_id))
+
+    def erasing_chat(self, key: str) -> AbstractContextManager[None]:
+        return self._around(entry_key(CHAT, key))
+
+    def redacting(
+        self, conversation_id: str, *, before: Contents, after: Contents
+    ) -> AbstractContextManager[None]:
+        """For a history that stays, with an erased person taken out of it. Only the places are recorded."""
+        events = [list(_differences(old, new)) for old, new in zip(before[0], after[0], strict=True)]
+        return self._around(
+            f"{entry_key(REDACTION, conversation_id)}-{new_token()}",
+            events={str(position): places for position, places in enumerate(events) if places},
+            notes=list(_differences(before[1], after[1])),
+        )
+
+    def note_pruning(self, older_than: float, cutoff: float) -> None:
+        """One entry for each age, so that the record does not grow with the conversations that are pruned."""
+        self._write(entry_key(PRUNING, str(round(older_than))), before=cutoff)
+
+    def get(self, key: str) -> Json | None:
+        return (entry := self._shelves.get(_SHELF, key)) and _checked(entry)
+
+    def entries(self) -> dict[str, Json]:
+        return {key: _checked(entry) for key, entry in self._shelves.items(_SHELF).items()}
+
+    def adopt(self, entries: Mapping[str, Json]) -> None:
+        """Add what another store has recorded."""
+        for key, entry in later_than(self.entries(), entries).items():
+            self._shelves.put(_SHELF, key, entry)
+
+    @contextmanager
+    def _around(self, key: str, **details: Any) -> Iterator[None]:
+        # Before, in case the work is cut short. After, as a backup that began meanwhile may hold the data.
+        self._write(key, **details)
+        yield
+        self._write(key, **details)
+
+    def _write(self, key: str, **details: Any) -> None:
+        # Always later than the entry that it replaces, whichever machine's clock gave that.
+        at = max(time.time(), (self.get(key) or {"at": 0})["at"] + 0.001)
+        self._shelves.put(_SHELF, key, {"format": FORMAT, "at": at, **details})
+
+
+def later_than(known: Mapping[str, Json], entries: Mapping[str, Json]) -> dict[str, Json]:
+    return {
+        key: entry for key, entry in entries.items() if key not in known or entry["at"] > known[key]["at"]
+    }
+
+
+def blanked(value: Any, places: Sequence[Place]) -> Any:
+    """A copy without what stands at those places. A place that it lacks is passed over."""
+    for place in places:
+        value = _blanked(value, place)
+    return value
+
+
+def _blanked(value: Any, place: Place) -> Any:
+    if not place:
+        return BLANK if isinstance(value, str) else None if value is None else type(value)()
+    step, rest = place[0], place[1:]
+    if isinstance(value, dict):
+        return {key: _blanked(item, rest) if _step(key) == step else item for key, item in value.items()}
+    if isinstance(value, list):
+        return [_blanked(item, rest) if index == step else item for index, item in enumerate(value)]
+    return json.dumps(_blanked(inner, place)) if (inner := _json_in(value)) else value
+
+
+def _differences(old: Any, new: Any) -> Iterator[Place]:
+    if old == new:
+        return
+    if (old_inner := _json_in(old)) and (new_inner := _json_in(new)):
+        old, new = old_inner, new_inner
+    if isinstance(old, dict) and isinstance(new, dict):
+        pairs: list[tuple[int | str, Any, Any]] = [(_step(key), old[key], new.get(key)) for key in old]
+        if old.keys() - new.keys() and new.keys() - old.keys():
+            # A key was itself reworded.
+            yield []
+            return
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        pairs = [(index, item, new[index]) for index, item in enumerate(old)]
+    else:
+        yield []
+        return
+    yield from ([step, *place] for step, was, now in pairs for place in _differences(was, now))
+
+
+def _json_in(value: Any) -> Any:
+    """A `stack` event holds its patch as text, which must stay readable."""
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return None
+
+
+def _step(key: str) -> str:
+    return digest(key)[:6]
+
+
+def _checked(entry: Json) -> Json:
+    if entry["format"] > FORMAT:
+        raise RejoinderError("A newer rejoinder wrote this store's record of erasures. Upgrade to use it.")
+    return entry
