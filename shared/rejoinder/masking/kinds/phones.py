@@ -12,7 +12,7 @@ _RUN = rf"(?:\(\+ ?[0-9]{{1,4}}\)|\(00[0-9]{{1,3}}\)|\+ ?{_GROUP}|{_GROUP})(?: {
 _DAY, _MONTH, _YEAR = r"(?:[0-2]?[0-9]|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20)[0-9]{2}"
 _CLOCK = r"(?:[01]?[0-9]|2[0-4])[.:][0-5][0-9]"
 _DATE_OR_TIME = (
-    rf"(?<![0-9+])(?<![0-9][./])(?:{_DAY}([./-]) ?{_DAY}\1 ?{_YEAR}|{_YEAR}([./-]){_MONTH}\2{_DAY}"
+    rf"(?<![0-9+])(?<![0-9][./])(?:{_DAY}( ?[./-]) ?{_DAY}\1 ?{_YEAR}|{_YEAR}([./-]){_MONTH}\2{_DAY}"
     rf"|{_CLOCK} ?- ?{_CLOCK}|(?<![0-9][ -]){_DAY}([./]){_DAY}\3[0-9]{{2}})(?![0-9]|[./][0-9])"
     r"|(?<![0-9])[0-9]{1,2}(?::[0-9]{2}){1,2}(?:\.[0-9]++)?(?![0-9])"
 )
@@ -30,8 +30,8 @@ _PHONE_WORDS = (
 )
 _OTHER_WORDS = (
     r"\border|invoice|\bref\b|reference|tracking|ticket|booking|confirmation|transaction|account|\bacct|policy"
-    r"|serial|\bid\b|_id\b|\bcode\b|\bzip|isbn|\bsku|version|parcel|(?<!in )\bcase\b|claim|bestell|rechnung|auftrag"
-    r"|kunden|konto|sendung|commande|factur|pedido|ordine|fattura|заказ|订单|注文"
+    r"|serial|\bid\b|_id\b|\bcode\b|\bzip|isbn|\bsku|version|parcel|(?<!in )\bcase\b|claim"
+    r"|bestell|rechnung|auftrag|kunden|konto|sendung|commande|factur|pedido|ordine|fattura|заказ|订单|注文"
 )
 # A word for another number counts only just before it: "about my order, I am on 0171 234567" has a phone.
 _NAMES_ANOTHER = (
