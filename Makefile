@@ -4,7 +4,7 @@ PORT ?= 5005
 WORKERS ?= 3
 BIN := $(CURDIR)/.venv/bin
 BIOME := node_modules/.bin/biome
-EXTRAS := azure gcs kafka llamaindex local mongodb parquet postgresql rabbitmq redis
+EXTRAS := azure gcs kafka llamaindex local mongodb parquet plots postgresql rabbitmq redis
 
 .PHONY: install run test lint format bench lock readers
 

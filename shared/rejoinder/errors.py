@@ -1,6 +1,10 @@
 """Faults that the user can mend. The command line and the routes show them without a traceback."""
 
+import os
+import shlex
+import sys
 from dataclasses import dataclass
+from importlib.util import find_spec
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +124,14 @@ class MissingExtraError(RejoinderError):
     """An optional dependency is not installed."""
 
     def __init__(self, feature: str, extra: str) -> None:
-        super().__init__(
-            f"{feature} needs the '{extra}' extra. In rejoinder's folder, run: pip install '.[{extra}]'"
-        )
+        super().__init__(f"{feature} needs the '{extra}' extra. {_how_to_install(extra)}")
+
+
+def _how_to_install(extra: str) -> str:
+    if "AWS_EXECUTION_ENV" in os.environ and "LAMBDA_TASK_ROOT" in os.environ:
+        return "Add its packages to layers/project/requirements.txt, then run: sam build && sam deploy"
+    # Named with this very Python, an installer keeps the rejoinder that is there, wherever it came from.
+    wanted, python = f'"rejoinder[{extra}]"', shlex.quote(sys.executable)
+    if find_spec("pip"):
+        return f"Install it with: {python} -m pip install {wanted}"
+    return f"Install it with: uv pip install {wanted} --python {python}"

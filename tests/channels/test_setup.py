@@ -6,7 +6,6 @@ from pathlib import Path
 
 import boto3
 import pytest
-from aws_lambda_powertools.utilities.parameters import base as parameter_providers
 from moto import mock_aws
 
 from rejoinder.channels.credentials_file import read_credentials
@@ -143,7 +142,6 @@ def secret_stores(monkeypatch):
         boto3.client("ssm").put_parameter(Name="/shop/signing", Value=SECRET, Type="SecureString")
         boto3.client("secretsmanager").create_secret(Name="shop", SecretString=json.dumps({"slack": TOKEN}))
         yield
-    parameter_providers.DEFAULT_PROVIDERS.clear()
 
 
 def test_secrets_come_from_ssm_and_secrets_manager(secret_stores, desk):

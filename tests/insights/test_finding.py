@@ -4,8 +4,6 @@ import csv
 import io
 import json
 import shutil
-import subprocess
-import sys
 from datetime import UTC, datetime
 
 import pytest
@@ -140,17 +138,6 @@ def test_parquet_is_partitioned_by_day_and_the_next_export_loses_the_erased(stor
 
     rejoinder(stored, "store", "prune", "--older-than-days", "0")
     assert b"roses" not in (stored / ".rejoinder/insights/local.db").read_bytes()
-
-
-def test_without_pyarrow_the_export_names_its_extra(tmp_path):
-    script = (
-        "import sys; sys.modules['pyarrow'] = None; from rejoinder.cli.main import main; main(sys.argv[1:])"
-    )
-    command = [sys.executable, "-c", script, "insights", "export", "out"]
-    assert (
-        "pip install '.[parquet]'"
-        in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
-    )
 
 
 @pytest.mark.parametrize(

@@ -132,15 +132,15 @@ def _resolve(reference: str) -> Any:
 
 
 def _fetch(store: str, name: str) -> str:
-    from aws_lambda_powertools.utilities import parameters
-    from botocore.exceptions import BotoCoreError
+    import botocore.session
+    from botocore.exceptions import BotoCoreError, ClientError
 
     try:
-        value = (
-            parameters.get_parameter(name, decrypt=True) if store == "ssm" else parameters.get_secret(name)
-        )
-    except (parameters.GetParameterError, BotoCoreError) as error:
-        # Powertools keeps only the text of the service's error.
+        client: Any = botocore.session.get_session().create_client(store)
+        if store == "ssm":
+            return str(client.get_parameter(Name=name, WithDecryption=True)["Parameter"]["Value"])
+        secret = client.get_secret_value(SecretId=name)
+    except (ClientError, BotoCoreError) as error:
         fault = ProjectError if any(word in str(error) for word in _MENDABLE) else UnavailableError
         raise fault(f"The secret {store}:{name} could not be read: {error}") from None
-    return value.decode() if isinstance(value, bytes) else str(value)
+    return str(secret["SecretString"] if "SecretString" in secret else secret["SecretBinary"].decode())

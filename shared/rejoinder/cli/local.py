@@ -61,6 +61,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     try:
+        import aws_lambda_powertools  # noqa: F401 (only the functions' own processes would miss it)
+
         from rejoinder.local.stack import LocalStack
     except ModuleNotFoundError as error:
         raise MissingExtraError("`rejoinder local`", "local") from error

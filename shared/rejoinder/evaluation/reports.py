@@ -1,19 +1,26 @@
 """Precision, recall and F1 by label, as Rasa's report files and as pictures."""
 
 import json
+import logging
 import math
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache, wraps
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ParamSpec
 
+from rejoinder.errors import MissingExtraError
 from rejoinder.jsontext import Json
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+logger = logging.getLogger(__name__)
+
+_P = ParamSpec("_P")
 _MEASURES = ("precision", "recall", "f1-score")
 
 # More rows than this cannot be read, so the labels with the fewest mistakes are left out.
@@ -76,6 +83,25 @@ def _scores(right: int, predicted: int, support: int) -> Json:
     }
 
 
+def _if_installed(plot: Callable[_P, None]) -> Callable[_P, None]:
+    """A test's verdict and its reports do not depend on the pictures."""
+
+    @wraps(plot)
+    def plot_or_skip(*args: _P.args, **kwargs: _P.kwargs) -> None:
+        if _can_draw():
+            plot(*args, **kwargs)
+
+    return plot_or_skip
+
+
+@cache
+def _can_draw() -> bool:
+    if not (found := find_spec("matplotlib")):
+        logger.warning("The reports come without pictures. %s", MissingExtraError("Drawing them", "plots"))
+    return found is not None
+
+
+@_if_installed
 def plot_confusion(targets: Sequence[str], predictions: Sequence[str], title: str, path: Path) -> None:
     pairs = Counter(zip(targets, predictions, strict=True))
     mistakes = Counter(dict.fromkeys(sorted({*targets, *predictions}), 0))
@@ -103,6 +129,7 @@ def plot_confusion(targets: Sequence[str], predictions: Sequence[str], title: st
                     axes.text(x, y, str(count), ha="center", va="center", fontsize=7, color=colour)
 
 
+@_if_installed
 def plot_histogram(right: Sequence[float], wrong: Sequence[float], title: str, path: Path) -> None:
     """The confidences of right and of wrong predictions, side by side."""
     with _axes(title, path, (8, 4.5)) as axes:
@@ -112,6 +139,7 @@ def plot_histogram(right: Sequence[float], wrong: Sequence[float], title: str, p
         axes.legend(loc="upper left")
 
 
+@_if_installed
 def plot_answered_against_wrong(
     curve: Mapping[float, tuple[int, int, int]], marks: Mapping[str, tuple[int, int, int]], path: Path
 ) -> None:
@@ -136,6 +164,7 @@ def plot_answered_against_wrong(
         axes.legend(loc="upper left")
 
 
+@_if_installed
 def plot_counts(counts: Counter[str], title: str, path: Path) -> None:
     ranked = counts.most_common(MAX_LABELS)[::-1]
     with _axes(title, path, (8, 1.5 + 0.3 * len(ranked))) as axes:

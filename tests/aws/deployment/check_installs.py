@@ -41,6 +41,9 @@ def test_an_installed_package_makes_trains_runs_and_builds_a_project(source, tmp
     call(uv, "venv", "--python", sys.executable, "environment", cwd=tmp_path)
     call(uv, "pip", "install", "--python", "environment", wanted, cwd=tmp_path)
 
+    # As `du -sm` counts, and without the bytecode that pip would add.
+    assert sum(path.lstat().st_blocks for path in (tmp_path / "environment").rglob("*")) * 512 < 450 * 2**20
+
     command = tmp_path / "environment/bin/rejoinder"
     project.mkdir()
     call(command, "init", "--no-prompt", cwd=project)

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+from rejoinder.aws.build.uv import find_uv
 from rejoinder.errors import ProjectError
 
 logger = logging.getLogger(__name__)
@@ -42,13 +43,13 @@ def resolved(requirements: Path, architecture: str, *options: str | Path) -> lis
 
 def uninstall(names: Sequence[str], target: Path) -> None:
     """Passes over any that is not there."""
-    command = [_uv(), "pip", "uninstall", "--python", sys.executable, "--target", str(target), *names]
+    command = [find_uv(), "pip", "uninstall", "--python", sys.executable, "--target", str(target), *names]
     subprocess.run(command, capture_output=True, check=True)
 
 
 def _for_lambda(verb: str, requirements: Path, architecture: str, *arguments: object) -> str:
     # A package that has no wheel is built with this interpreter.
-    command = [_uv(), "pip", verb, "--no-progress", "--python", lambda_python() or sys.executable]
+    command = [find_uv(), "pip", verb, "--no-progress", "--python", lambda_python() or sys.executable]
     command += [
         "--python-version",
         PYTHON,
@@ -106,7 +107,7 @@ def _interpreters() -> Iterator[str]:
     yield shutil.which(f"python{PYTHON}") or ""
     pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
     yield from map(str, pyenv.glob(f"versions/{PYTHON}*/bin/python"))
-    found = subprocess.run([_uv(), "python", "find", PYTHON], capture_output=True, text=True, check=False)
+    found = subprocess.run([find_uv(), "python", "find", PYTHON], capture_output=True, text=True, check=False)
     yield found.stdout.strip()
 
 
@@ -115,12 +116,6 @@ def _is_lambdas(python: str) -> bool:
         return False
     answer = subprocess.run([python, "--version"], capture_output=True, text=True, check=False)
     return answer.stdout.startswith(f"Python {PYTHON}.")
-
-
-def _uv() -> str:
-    from uv import find_uv_bin
-
-    return find_uv_bin()
 
 
 def actions_requirements(project: Path, module: str) -> Path | None:
