@@ -45,6 +45,7 @@ _SLOWEST_FILES = [
     "web/test_socketio.py",
     "engine/test_conformance.py",
     "engine/test_operating.py",
+    "project/test_tutorial.py",
     "project/test_example.py",
     "web/test_widget.py",
     "engine/test_failures.py",

@@ -67,7 +67,7 @@ def _copy_example(name: str, folder: Path) -> None:
         else:
             write_text(target, read_text(source))
     if not (ignore := folder / ".gitignore").exists():
-        write_text(ignore, "models/\nresults/\ngraph.html\n__pycache__/\n")
+        write_text(ignore, ".venv/\nmodels/\nresults/\ngraph.html\n__pycache__/\n")
     print(f"Created a project in {folder.absolute()}. Its README.md says what to change where.")
 
 
