@@ -196,7 +196,7 @@ class Log(ABC):
 
     def _try_to_hold(self, conversation_id: str, seconds: float) -> Lease | None:
         claim = LeaseAttempt(
-            conversation_id, new_token(), time.time() + seconds, seconds, self.options.publishing, self._wake
+            conversation_id, new_token(), time.time() + seconds, seconds, self.options.publishing, self.wake
         )
         try:
             return self._acquire(claim)
@@ -208,7 +208,8 @@ class Log(ABC):
         if lease := self._claimed.pop(lane, None):
             lease.end()
 
-    def _wake(self) -> None:
+    def wake(self) -> None:
+        """Tells the watchers, as after a commit. It may have been another process's."""
         for wake in self._watchers:
             wake()
 
