@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -61,6 +62,30 @@ def test_validation_has_rasas_exit_codes(write, command, file, addition, statuse
 
     assert (lenient[0], strict[0]) == statuses
     assert message in lenient[1]
+
+
+TWO_STAGE = "rules: [{rule: r, steps: [intent: nlu_fallback, action: action_two_stage_fallback]}]"
+
+
+@pytest.mark.parametrize(
+    ("domain", "files", "lacking"),
+    [
+        ("", {}, ["utter_default"]),
+        ("", {"config.yml": "policies: [name: FallbackPolicy]"}, ["utter_default"]),
+        ("", {"data/rules.yml": TWO_STAGE}, ["utter_default", "utter_ask_rephrase"]),
+        ("  utter_default: [text: Eh]", {"data/rules.yml": TWO_STAGE}, ["utter_ask_rephrase"]),
+        ("actions: [action_default_fallback]", {}, []),
+        ("actions: [utter_default]", {}, []),
+        ("", {"config.yml": "policies: [{name: RulePolicy, enable_fallback_prediction: false}]"}, []),
+        ("", {"config.yml": "policies: [{name: RulePolicy, core_fallback_action_name: utter_hi}]"}, []),
+    ],
+)
+def test_a_fallback_with_nothing_to_say_is_named(write, command, caplog, domain, files, lacking):
+    write(SOUND | files | {"domain.yml": SOUND["domain.yml"] + domain})
+
+    command("train --dry-run")
+    for shown in (caplog.text, command("data validate")[1]):
+        assert re.findall(r"gets no reply.*Add the response '(\w+)'", shown) == lacking
 
 
 def test_contradicting_rules_fail_validation(write, command):

@@ -15,6 +15,9 @@ ACTION_RULE_SNIPPET = "..."
 ACTION_EXTRACT_SLOTS = "action_extract_slots"
 ACTION_VALIDATE_SLOT_MAPPINGS = "action_validate_slot_mappings"
 
+# After either of these, the turn is over and the assistant waits for a message.
+WAITING_ACTIONS = (ACTION_LISTEN, ACTION_SESSION_START)
+
 # Ties between equal scores go to the earlier action, so the order is Rasa's.
 DEFAULT_ACTIONS = (
     ACTION_LISTEN,
@@ -63,6 +66,8 @@ FLOW_ACTIONS = (
     ACTION_HANGUP,
 )
 
+# What `action_default_fallback` and `action_default_ask_rephrase` say.
+UTTER_DEFAULT, UTTER_ASK_REPHRASE = "utter_default", "utter_ask_rephrase"
 # Responses that have stock wording in many languages, and so need not be in the domain.
 NOTICES = ("utter_internal_error_rasa", "utter_user_input_too_long_error_rasa", "utter_reply_not_shown")
 

@@ -12,6 +12,7 @@ from rejoinder.conversation import names
 from rejoinder.conversation.names import ACTION_TRIGGER_SEARCH, SEARCH_POLICY
 from rejoinder.errors import Source
 from rejoinder.jsontext import Json, as_list
+from rejoinder.project.config import Component
 from rejoinder.project.domain import Domain
 from rejoinder.project.files import find_files
 from rejoinder.project.flow_defaults import default_responses
@@ -23,8 +24,12 @@ from rejoinder.project.stories import ActionStep, LoopStep, SlotStep, Step, User
 logger = logging.getLogger(__name__)
 
 _MAX_WARNINGS_WHILE_TRAINING = 20
+_FALLBACK_RESPONSES = {
+    names.ACTION_DEFAULT_FALLBACK: names.UTTER_DEFAULT,
+    names.ACTION_ASK_REPHRASE: names.UTTER_ASK_REPHRASE,
+}
 # Default actions send these, so no story has to.
-_DEFAULT_RESPONSES = ("utter_default", "utter_restart", "utter_back", "utter_ask_rephrase")
+_DEFAULT_RESPONSES = (*_FALLBACK_RESPONSES.values(), "utter_restart", "utter_back")
 
 
 class Severity(IntEnum):
@@ -48,8 +53,7 @@ class Finding:
 def warn_about_project(project: Project) -> None:
     """Log what is likely to make the assistant misbehave, gravest first."""
     findings = sorted(_likely_mistakes(project), key=lambda finding: -finding.severity)
-    # A form that ends at once is baffling enough to be shown however long the list is.
-    for finding in (*_greedy_text_slots(project.domain), *findings[:_MAX_WARNINGS_WHILE_TRAINING]):
+    for finding in (*_baffling_mistakes(project), *findings[:_MAX_WARNINGS_WHILE_TRAINING]):
         logger.warning("%s", finding)
     if (more := len(findings) - _MAX_WARNINGS_WHILE_TRAINING) > 0:
         logger.warning("There are %d more warnings. 'rejoinder data validate' lists them all.", more)
@@ -60,7 +64,7 @@ def check_project(project: Project, named_in_code: Collection[str] = ()) -> list
     return [
         *_likely_mistakes(project),
         *unlisted_validators(project.domain, named_in_code),
-        *_greedy_text_slots(project.domain),
+        *_baffling_mistakes(project),
         *_unused(project, named_in_code),
     ]
 
@@ -84,6 +88,11 @@ def _likely_mistakes(project: Project) -> list[Finding]:
     if not domain.is_empty():
         findings += [*_in_domain(domain), *_undeclared_in_examples(project), *_undeclared_in_stories(project)]
     return distinct(findings)
+
+
+def _baffling_mistakes(project: Project) -> list[Finding]:
+    """A form that ends at once, or a message with no reply. Training always shows these."""
+    return [*_greedy_text_slots(project.domain), *_silent_fallbacks(project)]
 
 
 def distinct(findings: Iterable[Finding]) -> list[Finding]:
@@ -276,6 +285,36 @@ def _greedy_text_slots(domain: Domain) -> Iterator[Finding]:
                 f"'from_text' mapping: conditions: [{{active_loop: {form}, requested_slot: {slot.name}}}]"
             )
             yield Finding(Severity.ADVICE, message, domain.sources.get(("slots", slot.name)))
+
+
+def _silent_fallbacks(project: Project) -> Iterator[Finding]:
+    domain = project.domain
+    run = {step.name: step.source for step in all_steps(project.stories) if isinstance(step, ActionStep)}
+    if project.stories.stories or project.stories.rules:
+        run = {_fallback_of(policy): policy.source for policy in project.config.policies} | run
+    two_stage = names.ACTION_TWO_STAGE_FALLBACK
+    by_two_stage = None if two_stage in domain.user_actions else run.get(two_stage)
+    for action, response in _FALLBACK_RESPONSES.items():
+        # A project may replace the action, and an NLG server words a response that is listed as an action.
+        has_words = response in domain.responses or not domain.user_actions.keys().isdisjoint(
+            [action, response]
+        )
+        if (source := run.get(action, by_two_stage)) and not has_words:
+            message = (
+                f"A message that is not understood gets no reply, since '{action}' has nothing to say. "
+                f"Add the response '{response}'."
+            )
+            yield Finding(Severity.ADVICE, message, source)
+
+
+def _fallback_of(policy: Component) -> str | None:
+    """The action that it chooses when no policy is sure."""
+    settings = policy.settings
+    if policy.short_name == "RulePolicy" and settings.get("enable_fallback_prediction") is not False:
+        return str(settings.get("core_fallback_action_name") or names.ACTION_DEFAULT_FALLBACK)
+    if policy.short_name == "FallbackPolicy":
+        return str(settings.get("fallback_action_name") or names.ACTION_DEFAULT_FALLBACK)
+    return None
 
 
 def _unused(project: Project, named_in_code: Collection[str]) -> Iterator[Finding]:

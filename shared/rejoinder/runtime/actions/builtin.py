@@ -58,6 +58,11 @@ def respond(name: str, tracker: Tracker, context: Context) -> list[Event]:
         selections = tracker.latest_message.parse_data.get("response_selector") or {}
         selection = selections.get(intent) or selections.get("default") or {}
         name = selection.get("response", {}).get("utter_action") or name
+    return _say_or_report(name, tracker, context)
+
+
+def _say_or_report(name: str, tracker: Tracker, context: Context) -> list[Event]:
+    """For a response without which the person gets no reply. As in Rasa, nothing is said in its place."""
     events = say(name, tracker, context)
     if not events:
         logger.error("There is no response for %s that suits this conversation.", name)
@@ -109,11 +114,11 @@ def start_session(tracker: Tracker, context: Context) -> list[Event]:
 
 
 def give_up(tracker: Tracker, context: Context) -> list[Event]:
-    return [*say("utter_default", tracker, context), ev.UserUtteranceReverted()]
+    return [*_say_or_report(names.UTTER_DEFAULT, tracker, context), ev.UserUtteranceReverted()]
 
 
 def ask_rephrase(tracker: Tracker, context: Context) -> list[Event]:
-    return say("utter_ask_rephrase", tracker, context)
+    return _say_or_report(names.UTTER_ASK_REPHRASE, tracker, context)
 
 
 def ask_affirmation(tracker: Tracker, context: Context) -> list[Event]:
