@@ -53,6 +53,12 @@ def evaluate(model, *scripts, e2e=False, **options):
     )
 
 
+def test_a_story_goes_on_after_a_turn_that_only_a_rule_knows(tmp_path):
+    project = write_project(tmp_path / "bot", ["/buy ask /yes sell"], ["/chat chat"])
+    model = load_model(train_model(project, tmp_path))
+    assert not evaluate(model, "/buy ask /chat chat /yes sell").failed
+
+
 def test_the_body_counts_actions_and_whole_stories(model):
     result = evaluate(model, "/hi greet", "/chat greet")
     body = result.as_json()

@@ -5,7 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.server import NOT_SHOWN, SORRY, TOO_LONG, copy_of, rejoinder, running, stand_in
+from tests.support.server import (
+    NOT_SHOWN,
+    SORRY,
+    TOO_LONG,
+    copy_of,
+    passing_story,
+    rejoinder,
+    running,
+    stand_in,
+)
 
 MONDAY, SUNDAY = '/tell{"day": "Monday"}', '/tell{"day": "Sunday"}'
 
@@ -308,3 +317,18 @@ def test_a_stray_copy_of_an_action_stops_the_start(desk):
     (desk / "actions/old.py").write_text(original.read_text())
     done = rejoinder(desk, "run", "-p", 0, check=False, timeout=60)
     assert done.returncode == 1 and "old.py" in done.stderr and original.name in done.stderr
+
+
+def test_the_story_of_a_conversation_leaves_out_what_failed_and_passes(server, sender):
+    server.say(sender, "/book")
+    with broken(server, "validate_visit_form"):
+        server.say(sender, MONDAY)
+    server.say(sender, MONDAY)
+    server.say(sender, "/affirm")
+    with broken(server, "action_receipt"):
+        server.say(sender, "/pay")
+    server.say(sender, "/greet")
+
+    story = passing_story(server, sender)
+    assert story.count("intent: tell") == 1 and "action_book" in story
+    assert "intent: pay" not in story and "ends early" in story

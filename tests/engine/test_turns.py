@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 
 import rejoinder
-from tests.support.server import SORRY, running, stand_in
+from tests.support.server import SORRY, passing_story, running, stand_in
 from tests.support.server import rejoinder as command
 
 WEBHOOK = "/webhooks/rest/webhook"
@@ -184,3 +184,14 @@ def test_the_agent_answers_inside_a_program(trained_desk):
 
 def test_every_public_name_imports():
     assert all(getattr(rejoinder, name).__name__ == name for name in rejoinder.__all__)
+
+
+def test_a_story_ends_before_a_turn_that_looped_or_came_during_a_pause(server):
+    for sender in ("looped", "paused"):
+        server.say(sender, "a joke")
+    server.say("looped", "/spin")
+    server.post("/conversations/paused/tracker/events", json=[{"event": "pause"}])
+    for sender in ("looped", "paused"):
+        server.say(sender, "hello")
+        story = passing_story(server, sender)
+        assert "utter_joke" in story and "greet" not in story and "ends early" in story

@@ -128,3 +128,11 @@ def stand_in(answer):
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server
         server.shutdown()
+
+
+def passing_story(server, sender):
+    """The conversation as a test story, which the server's model must pass."""
+    story = server.get(f"/conversations/{sender}/story").text
+    tested = server.post("/model/test/stories", params={**server.params, "e2e": "true"}, content=story)
+    assert tested.json()["report"]["conversation_accuracy"]["correct"] == 1, story
+    return story

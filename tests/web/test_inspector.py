@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from tests.support.accessibility import assert_accessible
 from tests.support.delivery import until
-from tests.support.server import ROOT, copy_of, rejoinder, running
+from tests.support.server import ROOT, copy_of, passing_story, rejoinder, running
 
 MARKUP = '<img src=x onerror="alert(1)"><script>alert(2)</script><b>bold</b>'
 PHONE = {"width": 390, "height": 780}
@@ -338,10 +338,8 @@ def test_the_story_of_a_conversation_passes_after_a_fallback_a_time_and_a_trigge
     for text in ("remind me in ten minutes", "cancel my reminder", "where are you?", "qwrt zxcv"):
         shop.say("story", text)
     shop.post("/conversations/story/trigger_intent", json={"name": "reminder_due"})
-    for server in (kiosk, shop):
-        story = server.get("/conversations/story/story").text
-        tested = server.post("/model/test/stories", params={**server.params, "e2e": "true"}, content=story)
-        assert tested.json()["report"]["conversation_accuracy"]["correct"] == 1, story
+    passing_story(kiosk, "story")
+    story = passing_story(shop, "story")
     assert "ten minutes" not in story and "where are you?" in story
 
 

@@ -7,7 +7,7 @@ from typing import TypeGuard
 from rejoinder.conversation import events as ev
 from rejoinder.conversation import names
 from rejoinder.conversation.failures import Failure, failure_of
-from rejoinder.conversation.names import ACTION_LISTEN, ACTION_SESSION_START, FLOW_POLICY
+from rejoinder.conversation.names import ACTION_LISTEN, FLOW_POLICY, WAITING_ACTIONS
 from rejoinder.conversation.searches import search_of
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.dialogue.policy import Prediction
@@ -69,7 +69,7 @@ def stored_turns(events: Sequence[ev.Event]) -> Iterator[StoredTurn]:
             turn = StoredTurn(position, event)
         elif turn:
             turn.events.append(event)
-            if is_choice(event) and event.action_name in (ACTION_LISTEN, ACTION_SESSION_START):
+            if is_choice(event) and event.action_name in WAITING_ACTIONS:
                 yield turn
                 turn = None
     if turn:

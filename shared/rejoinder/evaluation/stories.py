@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rejoinder.conversation import events as ev
-from rejoinder.conversation.names import ACTION_LISTEN, ACTION_SESSION_START, ACTION_UNLIKELY_INTENT
+from rejoinder.conversation.names import ACTION_LISTEN, ACTION_UNLIKELY_INTENT, WAITING_ACTIONS
 from rejoinder.dialogue.policy import Prediction
 from rejoinder.errors import NoModelError
 from rejoinder.evaluation.reports import classification_report, plot_confusion, summary, write_report
@@ -116,7 +116,8 @@ class _Player:
         self._actions_in_turn = 0
         # What the selectors made of the last message, or None if it was not parsed.
         self._selected: Json | None = None
-        self._written_intent = self._predicted = ""
+        self._written_intent = ""
+        self._prediction = Prediction(ACTION_LISTEN, None)
 
     def play(self, e2e: bool) -> Replay:
         for index, event in enumerate(self._events):
@@ -136,19 +137,17 @@ class _Player:
         return self._replay
 
     def _run(self, action: ev.ActionExecuted) -> None:
-        name = action.action_name
+        name, predicted = action.action_name or "", self._prediction
+        base = name.partition("/")[0]
         # A test may expect `utter_faq/hours` where `utter_faq` runs, unless training named it in full too.
-        if (
-            name
-            and name != self._predicted
-            and (base := name.partition("/")[0]).removeprefix("utter_")
-            in self._model.domain.retrieval_intents
-        ):
+        if name != predicted.action and base.removeprefix("utter_") in self._model.domain.retrieval_intents:
             action = ev.ActionExecuted(base)
-        self._tracker.update(action)
-        self._actions_in_turn = (
-            0 if name in (ACTION_LISTEN, ACTION_SESSION_START) else self._actions_in_turn + 1
+        # As in a real conversation, stories do not see a turn that only a rule knows.
+        is_hidden = predicted.hide_rule_turn and predicted.action == (
+            action.action_name or action.action_text
         )
+        self._tracker.update(ev.amended(action, hide_rule_turn=is_hidden))
+        self._actions_in_turn = 0 if name in WAITING_ACTIONS else self._actions_in_turn + 1
 
     def _judge_action(self, expected: str) -> str:
         prediction, surprised = self._predict(expected), False
@@ -157,7 +156,7 @@ class _Player:
             self._replay.surprises.append(severity or 0.0)
             self._run(ev.ActionExecuted(ACTION_UNLIKELY_INTENT))
             prediction, surprised = self._predict(expected), True
-        predicted = self._predicted = prediction.action
+        self._prediction, predicted = prediction, prediction.action
         if predicted != expected and predicted.startswith("utter_"):
             predicted = self._response_of(predicted, expected)
         self._replay.actions.append(

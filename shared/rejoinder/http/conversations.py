@@ -27,6 +27,7 @@ from rejoinder.runtime.turn import Turn
 
 PREFIX = "/conversations/{conversation_id:text}/"
 
+_CUT_SHORT = "# A story ends early, before a turn that failed, looped or came during a pause.\n"
 _TRACKER = as_json(schemas.TRACKER)
 _ACTED = as_json(shape("tracker", tracker=schemas.TRACKER, messages=list_of(schemas.MESSAGE)))
 _DOCS = {
@@ -129,20 +130,22 @@ class _Handlers:
         return tracker_body(model.tracker(call.conversation_id, events), verbosity)
 
     def story(self, call: Call) -> Response:
-        from rejoinder.project.story_writer import stories_to_yaml, story_from_events
+        from rejoinder.project.story_writer import before_a_broken_turn, stories_to_yaml, story_from_events
 
         self._check_exists(call)
         sessions = _sessions(self._assistant.history(call.conversation_id))
-        told = [
+        chosen = [
             events
             for session in sessions[0 if call.flag("all_sessions") else -1 :]
             if (events := _until(call, session))
         ]
+        told = [before_a_broken_turn(events, self._assistant.settings.max_predictions) for events in chosen]
         stories = [
             story_from_events(call.conversation_id + (f", story {number}" if len(told) > 1 else ""), events)
             for number, events in enumerate(told, 1)
         ]
-        return PlainTextResponse(stories_to_yaml(stories, test=True).encode(errors="backslashreplace"))
+        text = stories_to_yaml(stories, test=True) + ("" if told == chosen else _CUT_SHORT)
+        return PlainTextResponse(text.encode(errors="backslashreplace"))
 
     def execute(self, call: Call) -> Json:
         self._check_exists(call)

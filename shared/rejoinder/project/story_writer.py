@@ -7,12 +7,15 @@ from rejoinder.conversation.applied import Frame, advance
 from rejoinder.conversation.events import (
     ActionExecuted,
     ActiveLoop,
+    ConversationPaused,
+    ConversationResumed,
     Event,
     Restarted,
     SessionStarted,
     SlotSet,
     UserUttered,
 )
+from rejoinder.conversation.failures import failure_of
 from rejoinder.errors import Source
 from rejoinder.jsontext import Json
 from rejoinder.project.documents import FORMAT_VERSION
@@ -50,6 +53,39 @@ def story_from_events(name: str, events: Iterable[Event]) -> Story:
         elif isinstance(event, ActiveLoop):
             steps.append(LoopStep(event.name))
     return Story(name, steps)
+
+
+def before_a_broken_turn(events: Sequence[Event], max_predictions: int) -> Sequence[Event]:
+    """The events before the first turn that no story can tell, or else all of them.
+
+    Such a turn failed and was not taken back, was stopped for looping, or went unanswered during a pause.
+    Every later turn was predicted from it, so those cannot be told either.
+    """
+    turns: list[list[Event]] = []
+    for event in _not_undone(events):
+        if isinstance(event, UserUttered):
+            turns.append([])
+        if turns:
+            turns[-1].append(event)
+    is_paused = False
+    for turn in turns:
+        if is_paused or _has_failed(turn) or _was_stopped(turn, max_predictions):
+            return events[: next(at for at, event in enumerate(events) if event is turn[0])]
+        switches = [it for it in turn if isinstance(it, ConversationPaused | ConversationResumed)]
+        is_paused = switches[-1:] == [ConversationPaused()]
+    return events
+
+
+def _has_failed(turn: Sequence[Event]) -> bool:
+    """A flow apologises by a pattern, whose steps are told like any others."""
+    failures = (failure_of(event) for event in turn if "active_flow" not in event.metadata)
+    return any(failure and failure.ended_turn for failure in failures)
+
+
+def _was_stopped(turn: Sequence[Event], max_predictions: int) -> bool:
+    """Flows have a far higher limit of their own."""
+    actions = [it for it in turn if isinstance(it, ActionExecuted) and it.policy != names.FLOW_POLICY]
+    return sum(it.action_name not in names.WAITING_ACTIONS for it in actions) >= max_predictions
 
 
 def _not_undone(events: Iterable[Event]) -> list[Event]:

@@ -8,7 +8,7 @@ from functools import partial
 from rejoinder.conversation import events as ev
 from rejoinder.conversation.events import Event
 from rejoinder.conversation.failures import failure_of
-from rejoinder.conversation.names import ACTION_LISTEN, ACTION_SESSION_START
+from rejoinder.conversation.names import WAITING_ACTIONS
 from rejoinder.conversation.state import Slot
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.errors import ModelError, RejoinderError
@@ -123,4 +123,4 @@ def _expects_failure(exchange: Exchange) -> bool:
 
 
 def _is_waiting(tracker: Tracker) -> bool:
-    return tracker.is_paused() or tracker.latest_action_name in (ACTION_LISTEN, ACTION_SESSION_START)
+    return tracker.is_paused() or tracker.latest_action_name in WAITING_ACTIONS
