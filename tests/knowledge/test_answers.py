@@ -222,3 +222,38 @@ def test_a_question_that_is_a_flows_example_starts_that_flow(clinic):
         "nlu: [{intent: book_appointment, examples: '- is there a free slot soon?'}]"
     )
     assert Asker()("Is there a free slot soon?") == ["What day and time would suit you?"]
+
+
+WISH = "I want to book an appointment"
+
+
+@pytest.mark.parametrize(
+    ("before", "text"),
+    [
+        ([WISH], "Monday at 10. Where can I park?"),
+        ([WISH], "monday at 10 and where can I park"),
+        ([WISH], "Monday at 10, by the way where can I park?"),
+        ([WISH], "Where can I park? Monday at 10 please"),
+        ([], "Book an appointment for Monday at 10, and where can I park?"),
+    ],
+)
+def test_an_answer_and_a_question_in_one_message_both_count(served, before, text):
+    assert last_replies(served, *before, text) == [PARKING, f"Source: {PARKING_SOURCE}", ASKS_NAME]
+
+
+def test_a_question_beside_an_answer_gives_no_value_and_may_be_a_flows(served):
+    assert last_replies(served, WISH, "Monday at 10. Is Dr Patel in?") == [NO_ANSWER, ASKS_NAME]
+    said = (WISH, "Monday at 10. When are you open?")
+    assert last_replies(served, *said)[0].startswith("We are open")
+    assert last_replies(served, *said, "yes")[-1] == ASKS_NAME
+
+
+@pytest.mark.parametrize("text", ["Monday at 10, is that possible?", "Monday. Can you do 10am?"])
+def test_a_question_about_the_answer_itself_is_not_searched_for(served, text):
+    assert last_replies(served, WISH, text) == [ASKS_NAME]
+
+
+def test_what_only_leads_up_to_a_question_starts_and_confirms_nothing(served):
+    parking = [PARKING, f"Source: {PARKING_SOURCE}"]
+    assert last_replies(served, "I have an appointment tomorrow. Where can I park?") == parking
+    assert last_replies(served, BOOK, "yes, but where can I park?")[-1].startswith("Shall I book")

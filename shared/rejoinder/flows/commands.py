@@ -97,6 +97,12 @@ class ChitChat(Command):
 class Search(Command):
     command = "knowledge"
 
+    # The words to search for, if they are only a part of the message.
+    question: str = ""
+
+    def as_json(self) -> Json:
+        return {key: value for key, value in super().as_json().items() if value}
+
 
 @dataclass(frozen=True)
 class HumanHandoff(Command):

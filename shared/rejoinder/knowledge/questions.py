@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from rejoinder.conversation.commands import commands_of
 from rejoinder.conversation.events import SessionStarted, UserUttered
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.knowledge.words import Words
@@ -58,11 +59,14 @@ def typed_texts(tracker: Tracker) -> Iterator[str]:
         if not event.text.startswith("/") and (is_latest or not _only_fills_slots(event)):
             is_latest = False
             # No tokeniser takes half of a surrogate pair, which JSON can carry.
-            yield event.text[-_MAX_CHARACTERS:].encode(errors="replace").decode()
+            yield (_side_question(event) or event.text)[-_MAX_CHARACTERS:].encode(errors="replace").decode()
+
+
+def _side_question(message: UserUttered) -> str | None:
+    """The part of the message that its search command names."""
+    named = (command.get("question") for command in commands_of(message))
+    return next((question for question in named if isinstance(question, str)), None)
 
 
 def _only_fills_slots(message: UserUttered) -> bool:
-    commands = message.parse_data.get("commands")
-    if not (commands and isinstance(commands, list)):
-        return False
-    return all(isinstance(command, dict) and command.get("command") == "set slot" for command in commands)
+    return {str(command.get("command")) for command in commands_of(message)} == {"set slot"}

@@ -13,6 +13,7 @@ from rejoinder.flows.local.heard import Guess, Heard
 from rejoinder.flows.local.model import LocalModel
 from rejoinder.flows.local.profiles import SlotProfile
 from rejoinder.flows.local.searching import is_for_the_documents
+from rejoinder.flows.local.side_questions import commands_of_question, split_off_question, stands_alone
 from rejoinder.flows.local.starting import Starting
 from rejoinder.flows.scene import Scene
 
@@ -30,6 +31,23 @@ _ASIDES: dict[str, type[Command]] = {
 class LocalGenerator(LocalModel):
     def guess(self, text: str, scene: Scene) -> Guess:
         heard = Heard(self, text, scene)
+        whole = self._of_one_part(heard, text)
+        # An example is meant as it stands, and a reason or a complaint may have a question in it.
+        is_one = heard.is_asking_for("free") or self.words.bare(text).casefold() in self.index.examples
+        parts = None if is_one else split_off_question(text, self.words)
+        return (parts and self._of_two_parts(*parts, scene, whole)) or whole
+
+    def _of_two_parts(self, rest: str, question: str, scene: Scene, whole: Guess) -> Guess | None:
+        heard = Heard(self, rest, scene)
+        if not stands_alone(heard, main := self._of_one_part(heard, rest), whole):
+            return None
+        heard = Heard(self, question, scene)
+        asked = commands_of_question(heard, self._of_one_part(heard, question), question)
+        # The question is answered first.
+        return Guess([*asked, *main.commands]) if asked else None
+
+    def _of_one_part(self, heard: Heard, text: str) -> Guess:
+        scene = heard.scene
         starting = Starting(heard)
         # An example settles what its own words mean, even if they sound like a question for the documents.
         if not scene.frames and (flow_id := self.index.examples.get(self.words.bare(text).casefold())):

@@ -38,6 +38,8 @@ class Words:
         self.zero, self.one = read("zero"), read("one")
         # Before a name, for someone other than the user.
         self.accompanying = read("accompanying")
+        # In a statement that is a request.
+        self.wishing = read("wishing")
         # In a question that is a request.
         self.polite = read("polite")
         # Opens a question that is no request. With only `offering` words beside a value, it offers that.
@@ -65,7 +67,9 @@ class Words:
         self.naming = read("naming")
         # Tell a start from an end, in a message and in a slot's description alike.
         self.roles = {"from": read("from"), "to": read("to")}
-        self.clause_end = whole_words(stored.get("clause_end", ""))
+        self.clause_end = read("clause_end")
+        # Before a question on another subject.
+        self.by_the_way = read("by_the_way")
         # These say nothing about which slot is meant.
         self.small = read("small")
         # Around an answer, and no part of it.
