@@ -38,9 +38,9 @@ format: install node_modules/.installed
 	"$(BIN)/ruff" format .
 	$(BIOME) check --write
 
-# RASA=/path/to/bin/rasa measures real Rasa beside us.
+# RASA=/path/to/bin/rasa measures real Rasa beside us. ONLY=name runs one benchmark.
 bench: install
-	"$(BIN)/python" -m benchmarks.report $(if $(RASA),--rasa "$(RASA)")
+	"$(BIN)/python" -m benchmarks.report $(if $(RASA),--rasa "$(RASA)") $(if $(ONLY),--only $(ONLY))
 
 # After a change to shared/rejoinder/training/local/phrases/. It takes a few minutes.
 readers: install

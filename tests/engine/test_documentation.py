@@ -4,7 +4,11 @@ import pytest
 
 from tests.support.server import ROOT
 
-PAGES = [ROOT / "README.md", *sorted([*ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/README.md")])]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    *sorted([*ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/README.md")]),
+]
 
 
 def anchors(page):

@@ -1,6 +1,5 @@
-"""The example as a new user meets it: made by `init`, used as the README says, then talked to."""
+"""The bike shop as a new user meets it: made by `init`, served as the README says, then talked to."""
 
-import json
 import os
 import re
 import shlex
@@ -63,29 +62,19 @@ def shop(checkout, project):
                 os.killpg(make.pid, signal.SIGTERM)
 
 
-def test_the_readmes_link_and_curl_get_an_answer(shop):
-    [link] = re.findall(r"<http://127.0.0.1:5005(.*)>", (ROOT / "README.md").read_text())
+def test_the_readmes_link_opens_a_page(shop):
+    [link] = re.findall(r"http://127.0.0.1:5005(\S*)", (ROOT / "README.md").read_text())
     assert shop.get(link).headers["content-type"].startswith("text/html")
-    [words] = readme_commands("curl")
-    words = [word.replace(":5005", f":{shop.base_url.port}") for word in words]
-    [reply] = json.loads(subprocess.check_output(["curl", "--silent", "--noproxy", "*", *words]))
-    assert reply["text"] == "What kind of bike is it?"
 
 
-def test_the_readmes_other_commands_work_in_a_new_project(checkout, project):
-    """`make run` has `rejoinder run` in it, and .ci/deploy-check runs the `sam` commands."""
-    output = {
-        words[0]: rejoinder(project, *words, input="hello\n").stdout
-        for words in readme_commands("rejoinder")
-        if words != ["run"]
-    }
-    assert re.search(r"^0 failed, [1-9]\d* passed$", output["test"], re.M)
+def test_the_readmes_second_command_runs_the_tests(checkout):
+    planned = subprocess.check_output([*MAKE, "--dry-run", *readme_commands("make")[1]], cwd=checkout)
+    assert b"pytest" in planned
+
+
+def test_the_example_passes_its_own_tests(project):
+    assert re.search(r"^0 failed, [1-9]\d* passed$", rejoinder(project, "test", "e2e").stdout, re.M)
     assert re.search(r"Stories: (\d+) of \1 right", rejoinder(project, "test").stdout)
-    assert "Freewheel bike shop" in output["shell"]
-    assert (project / "template.yaml").exists()
-    assert b"pytest" in subprocess.check_output(
-        [*MAKE, "--dry-run", *readme_commands("make")[1]], cwd=checkout
-    )
 
 
 def test_the_python_pages_examples_run(project):

@@ -18,7 +18,7 @@ from tests.support.delivery import until
 from tests.support.forking import launch
 from tests.support.server import COMMAND, ROOT, free_port
 
-INSTALLING, _, _USING = (ROOT / "docs/tutorial.md").read_text().partition("\n## 2. ")
+_INSTALLING, _, _USING = (ROOT / "docs/tutorial.md").read_text().partition("\n## 2. ")
 _REHEARSED, _ = _USING.split("**What follows has never been run on real AWS.**")
 _STEP = re.compile(
     r"^```sh\n(?P<commands>.*?)^```\n(?:\n```text\n(?P<shown>.*?)^```)?"
@@ -31,16 +31,16 @@ _STEP = re.compile(
 _PROMPT = "Your input ->  "
 
 
-def install(source: str, folder: Path, env: dict[str, str]) -> Path:
+def install(source: str, folder: Path) -> Path:
     """The tutorial's first step. Returns the folder that the reader is then in."""
-    (commands,) = (step["commands"] for step in _STEP.finditer(INSTALLING))
+    (commands,) = (step["commands"] for step in _STEP.finditer(_INSTALLING))
     script = commands.replace("SOURCE", source) + "pwd"
-    done = subprocess.run(["sh", "-ec", script], cwd=folder, env=env, capture_output=True, text=True)
+    done = subprocess.run(["sh", "-ec", script], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, (done.stdout + done.stderr)[-4000:]
     return Path(done.stdout.splitlines()[-1])
 
 
-def follow(folder: Path, installation: Path | None = None, env: dict[str, str] | None = None) -> None:
+def follow(folder: Path, installation: Path | None = None) -> None:
     """From the second step to the last that needs no AWS account.
 
     `installation` is a virtual environment. Without one, commands are forked from this environment, and
@@ -49,7 +49,7 @@ def follow(folder: Path, installation: Path | None = None, env: dict[str, str] |
     steps = list(_STEP.finditer(_REHEARSED))
     assert sum(step[0].count("```") for step in steps) == _REHEARSED.count("```"), "A block is not followed."
     with ExitStack() as stack:
-        reader = _Reader(folder, installation, dict(env or os.environ), stack)
+        reader = _Reader(folder, installation, stack)
         for step in steps:
             reader.take(step)
         assert reader.server is None
@@ -65,12 +65,12 @@ def _assert_shows(output: str, shown: str) -> None:
 
 
 class _Reader:
-    def __init__(self, folder: Path, installation: Path | None, env: dict[str, str], stack: ExitStack):
+    def __init__(self, folder: Path, installation: Path | None, stack: ExitStack):
         self.folder, self.installation, self.stack, self.server = folder, installation, stack, None
         self.port = str(free_port())
-        self.env = env | {"no_proxy": "localhost,127.0.0.1"}
+        self.env = os.environ | {"no_proxy": "localhost,127.0.0.1"}
         if installation:
-            self.env["PATH"] = f"{installation}/bin{os.pathsep}{env['PATH']}"
+            self.env["PATH"] = f"{installation}/bin{os.pathsep}{os.environ['PATH']}"
 
     def take(self, step: re.Match) -> None:
         if step["commands"]:

@@ -1,15 +1,18 @@
-"""A user with no clone: installs a wheel or a git URL, then makes, trains, runs and builds a project."""
+"""A user with no clone: installs a wheel or a git URL, and follows the tutorial up to deploying."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 import urllib3
 from uv import find_uv_bin
 
+from tests.support import tutorial
 from tests.support.server import ROOT, free_port
 
 
@@ -30,16 +33,35 @@ def first_reply(server, port):
     return None
 
 
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    call(find_uv_bin(), "build", "--wheel", "--out-dir", folder, cwd=ROOT)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(autouse=True)
+def _no_checkout_on_the_path(monkeypatch):
+    folders = [it for it in os.environ["PATH"].split(os.pathsep) if not Path(it).is_relative_to(ROOT)]
+    monkeypatch.setenv("PATH", os.pathsep.join(folders))
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_package_makes_trains_runs_and_builds_a_project(source, tmp_path):
+def test_the_tutorial_works_from_an_installation(source, wheel, tmp_path):
+    """The git URL installs the last commit."""
+    call("git", "clone", ROOT, "clone", cwd=tmp_path)
+    address = wheel.as_uri() if source == "wheel" else f"git+{(tmp_path / 'clone').as_uri()}"
+    project = tutorial.install(address, tmp_path)
+    shutil.rmtree(tmp_path / "clone")
+    tutorial.follow(project, project / ".venv")
+    assert (project / ".aws-sam/build/ActionsFunction/project/actions/callback.py").is_file()
+
+
+def test_a_plain_install_is_small_and_makes_trains_runs_and_builds_a_project(wheel, tmp_path):
+    """With no extra, not on the PATH, and in a folder whose name has a space."""
     uv, project = find_uv_bin(), tmp_path / "my bot"
-    if source == "wheel":
-        call(uv, "build", "--wheel", "--out-dir", tmp_path, cwd=ROOT)
-        (wanted,) = tmp_path.glob("*.whl")
-    else:
-        wanted = f"git+{ROOT.as_uri()}"
     call(uv, "venv", "--python", sys.executable, "environment", cwd=tmp_path)
-    call(uv, "pip", "install", "--python", "environment", wanted, cwd=tmp_path)
+    call(uv, "pip", "install", "--python", "environment", wheel, cwd=tmp_path)
 
     # As `du -sm` counts, and without the bytecode that pip would add.
     assert sum(path.lstat().st_blocks for path in (tmp_path / "environment").rglob("*")) * 512 < 450 * 2**20
