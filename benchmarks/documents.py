@@ -2,12 +2,11 @@
 
 python -m benchmarks.documents [PASSAGES ...]
 
-The documents are the reference passages, and as many more as it takes, made of their sentences at random.
+The documents are those of `answers.py`, and as many more as it takes, made of their sentences at random.
 """
 
 import json
 import random
-import shutil
 import statistics
 import sys
 import tempfile
@@ -15,7 +14,7 @@ import time
 from contextlib import chdir
 from pathlib import Path
 
-from benchmarks.reference import REFERENCE
+from benchmarks.answers import write_project
 from rejoinder.knowledge.passages import sentences
 from rejoinder.model.model import load_model
 from rejoinder.project.loading import load_project
@@ -25,15 +24,8 @@ from rejoinder.training.archive import train_model
 from rejoinder.training.knowledge.documents import read_passages
 
 
-def _lines(name: str) -> list[dict]:
-    return list(map(json.loads, (REFERENCE / "answers" / f"{name}.jsonl").read_text().splitlines()))
-
-
-def _write_documents(count: int) -> int:
+def _add_documents(count: int) -> int:
     chance, folder = random.Random(0), Path("docs")
-    folder.mkdir()
-    for passage in _lines("passages"):
-        (folder / f"{passage['id']}.txt").write_text(passage["text"])
     real = read_passages(folder)
     said = [it for passage in real for it in sentences(passage.text) if len(it.split()) < 40]
     for number in range(count - len(real)):
@@ -58,13 +50,13 @@ def _ask(model, text: str) -> None:
 
 def measure(count: int) -> dict:
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        shutil.copytree(REFERENCE / "bench/search-bot", scratch, dirs_exist_ok=True)
-        passages = _write_documents(count)
+        questions = write_project(Path(scratch))
+        passages = _add_documents(count)
         _, train_s = _timed(_train)
         Path("docs/new.txt").write_text("News\n\nOne page has been added.")
         archive, retrain_s = _timed(_train)
         model, load_s = _timed(lambda: load_model(archive))
-        turns = [_timed(lambda it=it: _ask(model, it["turns"][-1]))[1] for it in _lines("questions")]
+        turns = [_timed(lambda it=it: _ask(model, it["text"]))[1] for it in questions]
         return {
             "passages": passages,
             "train_s": round(train_s, 1),

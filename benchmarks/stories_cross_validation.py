@@ -1,9 +1,9 @@
-"""Cross-validates the learned policy on the training stories of some projects.
+"""Cross-validates the learned policy on the training stories of some projects, by default Rasa's demo bots.
 
-    python benchmarks/stories_cross_validation.py ../shared/bots/*
+python -m benchmarks.stories_cross_validation [PROJECT ...]
 
 Each project's rules stay, and TEDPolicy alone stands for its other policies. Only the steps that no rule
-decides are counted. The fifth that stories_held_out.py tests on is left out altogether.
+decides are counted. The fifth that stories.py tests on is left out altogether.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import random
 import tempfile
 from pathlib import Path
 
+from benchmarks.public import BOTS, fetched
 from rejoinder.conversation import events as ev
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.dialogue.ensemble import Ensemble
@@ -83,11 +84,11 @@ def figures(steps):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("projects", type=Path, nargs="+")
+    parser.add_argument("projects", type=Path, nargs="*")
     parser.add_argument("--max-history", type=int, default=5, help="0 for none")
     args = parser.parse_args()
     logging.disable()
-    for folder in args.projects:
+    for folder in args.projects or map(fetched, BOTS):
         if steps := list(cross_validate(*read(folder), args.max_history)):
             print(folder.name, json.dumps(figures(steps)))
 

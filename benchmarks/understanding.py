@@ -1,4 +1,4 @@
-"""The local command generator, beyond what `measure tasks` reports. See docs/measurements.md.
+"""The local command generator, beyond what `tasks.py` reports, on the same project and users.
 
 python -m benchmarks.understanding [sure] [flows] [names]
 """
@@ -10,23 +10,19 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
 import yaml
 
-from benchmarks.reference import REFERENCE
+from benchmarks.public import fetched
+from benchmarks.scripted_user import Json, User, is_same, scripts
 from rejoinder.model.model import Model, load_model
 from rejoinder.project.loading import load_project
 from rejoinder.runtime.effects import Effects
 from rejoinder.runtime.turn import Turn
 from rejoinder.training.archive import train_model
 
-sys.path.insert(0, str(REFERENCE / "bench"))
-import tasks
-
-_TASKS = REFERENCE / "tasks"
 _CONFIG = "pipeline: [name: CompactLLMCommandGenerator]\npolicies: [name: FlowPolicy]"
 # Model-written, and none is among the phrases that the reader was fitted on.
 _NAMES = {
@@ -43,14 +39,14 @@ _SENTENCES = ("{}", "my name is {}", "it's for {}, thanks", "{} please", "put it
 
 class Conversation:
     def __init__(self, model: Model) -> None:
-        self._model, self.tracker, self.turns = model, model.tracker("user", []), list[Turn]()
+        self._model, self.tracker, self.turns = model, model.tracker("user", []), list[tuple[Json, Turn]]()
 
-    def __call__(self, text: str) -> list[str]:
+    def __call__(self, line: Json) -> list[str]:
         turn = Turn(self.tracker, Effects(self._model, "rest"))
-        turn.hear(text)
+        turn.hear(line["text"])
         turn.act_until_listening()
         turn.own_up()
-        self.turns.append(turn)
+        self.turns.append((line, turn))
         return [reply["text"] for reply in turn.replies]
 
 
@@ -64,49 +60,37 @@ def _trained(domain: dict, flows: dict) -> Model:
 
 
 def _project() -> tuple[dict, dict]:
-    return tuple(yaml.safe_load((_TASKS / name).read_text()) for name in ("domain.yml", "data/flows.yml"))
+    folder = fetched("scripted-users")
+    return tuple(json.loads((folder / name).read_bytes()) for name in ("domain.yml", "data/flows.yml"))
 
 
-def _cases() -> list[dict]:
-    return [json.loads(line) for line in (_TASKS / "cases.jsonl").read_text().splitlines()]
-
-
-def _play(model: Model, case: dict) -> Conversation:
-    conversation = Conversation(model)
-    user = tasks.User(conversation, json.loads((_TASKS / "questions.json").read_text()))
-    with suppress(tasks.Lost):
-        user.carry_out(case["task"], case)
+def _play(model: Model, script: Json) -> Conversation:
+    User(conversation := Conversation(model)).run(script)
     return conversation
 
 
-def _is_right(turn: Turn, case: dict) -> bool:
+def _is_right(line: Json, turn: Turn, script: Json) -> bool:
     """The flow that was meant, and every value that the message gives, with none besides."""
-    text, commands = turn.message.text, turn.message.parse_data["commands"]
+    commands = turn.message.parse_data["commands"]
     values = {it["name"]: it["value"] for it in commands if "name" in it}
     others = [it.get("flow", it["command"]) for it in commands if "name" not in it]
-    if text == case.get("detour"):
-        return not values and (others == ["cancel flow"]) == (case["kind"] == "cancel")
-    for task in (case["task"], *([case["detour"]] if case["kind"] == "digression" else [])):
-        for said in (task["opening"], *task["answers"].values(), task.get("correction") or {}):
-            if said.get("text") == text:
-                same = values.keys() == said["sets"].keys() and all(
-                    tasks.essence(str(value)) in map(tasks.essence, said["sets"][name])
-                    for name, value in values.items()
-                )
-                if same and others == ([task["flow"]] if said is task["opening"] else []):
-                    return True
-    # What is left is a yes, or a value that is said again bare.
-    return not others and [tasks.essence(str(it)) for it in values.values()] in (
-        [["true"]],
-        [tasks.essence(text)],
-    )
+    if line["text"] in (script.get("aside"), script.get("cancellation")):
+        return not values and (others == ["cancel flow"]) == (script["kind"] == "cancellation")
+    opened = [it["flow"] for it in (script, script.get("digression")) if it and line is it["opening"]]
+    if not opened and not line["values"]:
+        # What is left is a yes.
+        return not others and [str(value).lower() for value in values.values()] == ["true"]
+    has_same_slots = others == opened and values.keys() == line["values"].keys()
+    return has_same_slots and all(is_same(value, line["values"][name]) for name, value in values.items())
 
 
 def sure() -> dict:
     model, counts = _trained(*_project()), Counter[tuple[bool, bool]]()
-    for case in _cases()[250:]:
-        for turn in _play(model, case).turns:
-            counts[turn.message.parse_data["understood_locally"]["is_sure"], _is_right(turn, case)] += 1
+    for script in scripts():
+        for line, turn in _play(model, script).turns:
+            counts[
+                turn.message.parse_data["understood_locally"]["is_sure"], _is_right(line, turn, script)
+            ] += 1
     kept, passed_on = (counts[is_sure, True] + counts[is_sure, False] for is_sure in (True, False))
     return {
         "turns": counts.total(),
@@ -117,7 +101,7 @@ def sure() -> dict:
 
 
 def _with_flows(count: int) -> Model:
-    """The ten flows, and others about unrelated things, each with three slots of its own."""
+    """The project's flows, and others about unrelated things, each with three slots of its own."""
     domain, flows = _project()
     verbs = (
         "Insure",
@@ -134,7 +118,7 @@ def _with_flows(count: int) -> Model:
     things = (
         "violin kayak telescope carpet fence drone statue tractor wardrobe aquarium saddle helmet kiln loom"
     )
-    things += " anvil canoe harp sled easel"
+    things += " anvil canoe harp sled easel oar"
     for verb, thing in list(product(verbs, things.split()))[: count - len(flows["flows"])]:
         slots = [f"{verb}_{thing}_{part}".lower() for part in ("owner", "date", "weight")]
         domain["slots"] |= {slot: {"type": "text"} for slot in slots}
@@ -147,9 +131,9 @@ def _with_flows(count: int) -> Model:
 def flows() -> dict:
     """The two models take turns, so that a busy machine slows both alike."""
     models, times = {count: _with_flows(count) for count in (20, 200)}, {20: [], 200: []}
-    for case, count in product(_cases()[:60], models):
+    for script, count in product(scripts()[:60], models):
         started = time.perf_counter()
-        turns = len(_play(models[count], case).turns)
+        turns = len(_play(models[count], script).turns)
         times[count].append((time.perf_counter() - started) / turns * 1000)
     few, many = (statistics.median(it) for it in times.values())
     return {"turn_ms_20": round(few, 1), "turn_ms_200": round(many, 1), "ratio": round(many / few, 2)}
@@ -164,8 +148,8 @@ def names() -> dict:
     )
 
     def is_found(name: str, sentence: str) -> bool:
-        (say := Conversation(model))("book a table")
-        return say(sentence.format(name))[0] == name
+        (say := Conversation(model))({"text": "book a table"})
+        return say({"text": sentence.format(name)})[0] == name
 
     found = {}
     for origin, listed in _NAMES.items():

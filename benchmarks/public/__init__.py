@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchmarks.public import bots, intents, questions, sources
+from benchmarks.public import bots, intents, questions, scripts, sources
 from benchmarks.public.sources import FetchError, Source
 
 
@@ -42,6 +42,9 @@ DATA_SETS = {
 MATERIALS = {
     **BOTS,
     **DATA_SETS,
+    "scripted-users": Material(
+        scripts.scripted_users, (sources.SCHEMA_GUIDED, sources.CLINC150), "4a27a172133a57ce"
+    ),
     "clapnq": Material(questions.clapnq, (sources.CLAPNQ,), "af8ef13933bcb8a4"),
 }
 
