@@ -1,7 +1,7 @@
 """A user who follows one of the scripts that `benchmarks/public/scripts.py` makes.
 
-Asked again for something, the user says its bare value, once. The user confirms without seeing the values, so
-the assistant's first reading of them is what counts.
+Asked which task is meant, the user names it. Asked again for a value, the user says it bare, once. Both
+count as repeating. The user confirms without seeing the values, so the assistant's first reading counts.
 """
 
 import json
@@ -64,6 +64,9 @@ class User:
         return LOST
 
     def _answer(self, errand: Json, slot: str, said: Json, times_asked: Counter[str]) -> Json | None:
+        if any(text.startswith("Which do you mean") for text in self._replies) and not times_asked["task"]:
+            times_asked["task"], self.has_repeated = 1, True
+            return {"text": errand["flow"].replace("_", " "), "values": {}, "starts": errand["flow"]}
         if slot == f"{errand['flow']}_confirmed":
             lines = [*filter(None, [errand.get("correction")]), errand["agreement"]]
             if times_asked[slot] <= len(lines):

@@ -76,7 +76,7 @@ def _is_right(line: Json, turn: Turn, script: Json) -> bool:
     others = [it.get("flow", it["command"]) for it in commands if "name" not in it]
     if line["text"] in (script.get("aside"), script.get("cancellation")):
         return not values and (others == ["cancel flow"]) == (script["kind"] == "cancellation")
-    opened = [it["flow"] for it in (script, script.get("digression")) if it and line is it["opening"]]
+    opened = [line["starts"]] if "starts" in line else []
     if not opened and not line["values"]:
         # What is left is a yes.
         return not others and [str(value).lower() for value in values.values()] == ["true"]

@@ -43,7 +43,7 @@ MATERIALS = {
     **BOTS,
     **DATA_SETS,
     "scripted-users": Material(
-        scripts.scripted_users, (sources.SCHEMA_GUIDED, sources.CLINC150), "4a27a172133a57ce"
+        scripts.scripted_users, (sources.SCHEMA_GUIDED, sources.CLINC150), "b560748b3e1a17ef"
     ),
     "clapnq": Material(questions.clapnq, (sources.CLAPNQ,), "af8ef13933bcb8a4"),
 }

@@ -48,7 +48,7 @@ class Task:
         asked = [(act["act"], f"{self.flow}_{act['slot']}") for act in _acts(prompt)]
         confirms = any(act == "CONFIRM" for act, _ in asked)
         if prompt is None and does == {"INFORM_INTENT"}:
-            self.openings.append(line)
+            self.openings.append(line | {"starts": self.flow})
         elif confirms and does == {"NEGATE"} and values:
             self.corrections.append(line)
         elif confirms and does == {"AFFIRM"} and not values:
