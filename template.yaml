@@ -181,7 +181,6 @@ Resources:
       LifecycleConfiguration:
         Rules:
           - {Status: Enabled, Prefix: training/, ExpirationInDays: 7}
-          - {Status: Enabled, Prefix: claims/, ExpirationInDays: 1}
           - Status: Enabled
             NoncurrentVersionExpiration: {NoncurrentDays: 30}
             AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}
@@ -278,6 +277,11 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
+            Action: dynamodb:GetItem
+            Resource: !GetAtt Table.Arn
+            Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: ["stack#model"]}}
+          # Format 1's pointer. An upgrade copies it, and the old functions read it until they are replaced.
+          - Effect: Allow
             Action: ssm:GetParameter
             Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/rejoinder/${AWS::StackName}/model
           - {Effect: Allow, Action: s3:GetObject, Resource: !Sub "${Bucket.Arn}/models/*"}
@@ -291,11 +295,12 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: [ssm:PutParameter, ssm:DeleteParameter]
-            Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/rejoinder/${AWS::StackName}/model
+            Action: dynamodb:PutItem
+            Resource: !GetAtt Table.Arn
+            Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: ["stack#model"]}}
           - Effect: Allow
             Action: [s3:PutObject, s3:AbortMultipartUpload]
-            Resource: [!Sub "${Bucket.Arn}/models/*", !Sub "${Bucket.Arn}/claims/*"]
+            Resource: !Sub "${Bucket.Arn}/models/*"
 
   RunTurnsPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -313,6 +318,7 @@ Resources:
               - dynamodb:BatchWriteItem
               - dynamodb:DescribeTable
             Resource: !GetAtt Table.Arn
+            Condition: {ForAllValues:StringNotLike: {dynamodb:LeadingKeys: ["stack#*"]}}
           - Effect: Allow
             Action: lambda:InvokeFunction
             Resource: !If [HasActionsImage, !GetAtt ActionsImageFunction.Arn, !GetAtt ActionsFunction.Arn]
@@ -324,6 +330,7 @@ Resources:
           - Effect: Allow
             Action: [s3:GetObject, s3:PutObject]
             Resource: !Sub "${Bucket.Arn}/attachments/*"
+          # For a credential that names a parameter, and for format 1's functions during an upgrade.
           - Effect: Allow
             Action: [ssm:GetParameter, ssm:GetParametersByPath]
             Resource:
@@ -331,7 +338,9 @@ Resources:
               - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/rejoinder/${AWS::StackName}/config/*
           - Effect: Allow
             Action: secretsmanager:GetSecretValue
-            Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:rejoinder/${AWS::StackName}/*
+            Resource:
+              - !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:rejoinder-variables/${AWS::StackName}/config-??????
+              - !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:rejoinder/${AWS::StackName}/*
           # Converse needs this action, and no other.
           - !If
             - CallsBedrock
@@ -474,6 +483,7 @@ Resources:
 
   ApiFunction:
     Type: AWS::Serverless::Function
+    DependsOn: InstalledModel
     Metadata: {BuildMethod: makefile, ContextPath: layers, WorkingDirectory: .}
     Properties:
       Description: The rest of the API, behind the admin token.
@@ -526,6 +536,7 @@ Resources:
 
   TrainFunction:
     Type: AWS::Serverless::Function
+    DependsOn: InstalledModel
     Metadata: {BuildMethod: makefile, ContextPath: layers, WorkingDirectory: .}
     Properties:
       Description: Training and evaluation, as jobs of the api function.
@@ -551,6 +562,7 @@ Resources:
 
   ActionsFunction:
     Type: AWS::Serverless::Function
+    DependsOn: InstalledModel
     Metadata: {BuildMethod: makefile, ContextPath: layers, WorkingDirectory: .}
     Properties:
       Description: The project's custom actions. Add what they may do to Policies.
@@ -558,6 +570,10 @@ Resources:
       MemorySize: 512
       Policies:
         - Statement:
+            - Effect: Allow
+              Action: secretsmanager:GetSecretValue
+              Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:rejoinder-variables/${AWS::StackName}/actions-??????
+            # For format 1's function, until an upgrade has replaced it.
             - Effect: Allow
               Action: ssm:GetParametersByPath
               Resource:
@@ -581,6 +597,7 @@ Resources:
 
   ActionsImageFunction:
     Type: AWS::Lambda::Function
+    DependsOn: InstalledModel
     Condition: HasActionsImage
     Properties:
       Description: The project's custom actions, where they are too big for a zip.
@@ -645,6 +662,7 @@ Resources:
 
   ReminderFunction:
     Type: AWS::Serverless::Function
+    DependsOn: InstalledModel
     Metadata: {BuildMethod: makefile, ContextPath: layers, WorkingDirectory: .}
     Properties:
       Description: Runs reminders and other jobs that have a time.
@@ -763,6 +781,7 @@ Resources:
 
   SocketFunction:
     Type: AWS::Serverless::Function
+    DependsOn: InstalledModel
     Metadata: {BuildMethod: makefile, ContextPath: layers, WorkingDirectory: .}
     Properties:
       Description: socket.io and rooms, over the WebSocket API.
@@ -886,7 +905,7 @@ Resources:
             OriginRequestPolicyId: b689b0a8-53d0-40ab-baf2-68738e2966ac
             FunctionAssociations: [{EventType: viewer-request, FunctionARN: !GetAtt SocketRewrite.FunctionARN}]
 
-  # The model that `sam build` trained
+  # The model that `sam build` trained. Every function that reads the pointer or the variables waits for it.
 
   InstallFunction:
     Type: AWS::Serverless::Function
@@ -903,13 +922,29 @@ Resources:
       Policies:
         - !Ref ReadModelsPolicy
         - !Ref PromoteModelsPolicy
+        # To copy the variables of format 1.
+        - Statement:
+            - Effect: Allow
+              Action: ssm:GetParametersByPath
+              Resource:
+                - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/rejoinder/${AWS::StackName}/config
+                - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/rejoinder/${AWS::StackName}/config/*
+                - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/rejoinder/${AWS::StackName}/actions
+                - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/rejoinder/${AWS::StackName}/actions/*
+            - Effect: Allow
+              Action:
+                - secretsmanager:CreateSecret
+                - secretsmanager:GetSecretValue
+                - secretsmanager:PutSecretValue
+                - secretsmanager:UpdateSecretVersionStage
+              Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:rejoinder-variables/${AWS::StackName}/*
         # To let a first deployment that fails be rolled back whole.
         - Statement:
             - {Effect: Allow, Action: cloudformation:DescribeStacks, Resource: !Ref AWS::StackId}
             - {Effect: Allow, Action: s3:ListBucketVersions, Resource: !GetAtt Bucket.Arn}
             - Effect: Allow
               Action: s3:DeleteObjectVersion
-              Resource: [!Sub "${Bucket.Arn}/models/*", !Sub "${Bucket.Arn}/claims/*"]
+              Resource: !Sub "${Bucket.Arn}/models/*"
             - {Effect: Allow, Action: [dynamodb:DescribeTable, dynamodb:UpdateTable], Resource: !GetAtt Table.Arn}
 
   InstalledModel:
@@ -919,6 +954,7 @@ Resources:
       ServiceTimeout: 600
       # Changes with the function's code, and so with the model.
       Build: !Ref InstallFunction.Version
+      Format: "2"
 
   # Watching
 
@@ -1087,6 +1123,9 @@ Outputs:
   AdminSecret:
     Description: The secret that holds the admin token.
     Value: !Ref AdminSecret
+  Format:
+    Description: Tells rejoinder which of its releases this stack suits.
+    Value: "2"
   NoLlm: {Value: !Ref NoLlm}
   Table: {Value: !Ref Table}
   Bucket: {Value: !Ref Bucket}

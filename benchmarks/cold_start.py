@@ -21,7 +21,7 @@ from benchmarks.servers import OURS
 from rejoinder.aws.archives import Archives
 from rejoinder.aws.configuration import Configuration
 from rejoinder.aws.installing import install_model
-from rejoinder.aws.pointer import PointerParameter
+from rejoinder.aws.pointer import PointerStore
 from rejoinder.aws.template import read_template
 from rejoinder.local.instance import Result
 from rejoinder.local.stack import NAME, LocalStack
@@ -164,10 +164,7 @@ def main():
         }
         stack.emulator.client("secretsmanager").put_secret_value(**secret)
         install_model(
-            built / "InstallFunction",
-            Archives(stack.outputs["Bucket"]),
-            PointerParameter(NAME),
-            is_new=True,
+            built / "InstallFunction", Archives(stack.outputs["Bucket"]), PointerStore(stack.outputs["Table"])
         )
         Configuration(credentials={"telegram": {"access_token": "1:a", "secret_token": "secret"}}).write(
             Path(folder)

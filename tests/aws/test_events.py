@@ -58,10 +58,11 @@ class Functions:
         event["requestContext"]["http"] |= {"method": method, "path": path}
         return self.body("api", event)
 
-    def install(self):
+    def install(self, **changes):
         s3, where = self.client("s3"), {"Bucket": self.outputs["Bucket"], "Key": "response"}
         self.invoke(
-            "install", sample("install") | {"ResponseURL": s3.generate_presigned_url("put_object", where)}
+            "install",
+            sample("install") | changes | {"ResponseURL": s3.generate_presigned_url("put_object", where)},
         )
         return json.load(s3.get_object(**where)["Body"])
 
@@ -92,6 +93,37 @@ def test_install(functions):
         "PhysicalResourceId": "model",
         **{key: sample("install")[key] for key in ("StackId", "RequestId", "LogicalResourceId")},
     }
+
+
+def test_an_upgrade_keeps_the_live_model_its_history_and_the_secrets(functions):
+    ssm, secrets, dynamodb = map(functions.client, ("ssm", "secretsmanager", "dynamodb"))
+    key = {
+        "TableName": functions.outputs["Table"],
+        "Key": {"pk": {"S": "stack#model"}, "sk": {"S": "pointer"}},
+    }
+    before = dynamodb.get_item(**key)["Item"]
+    # As release 0.2 left them, with the same built model and one that was rolled back from.
+    pointer = json.loads(before["pointer"]["S"]) | {"earlier": ["last.tar.gz", "oldest.tar.gz"]}
+    earlier = {"config/OLD_TOKEN": "kept", "config/by-hand": "x", "actions/OLD_KEY": "é\n{}"}
+    ssm.put_parameter(Name="/rejoinder/rejoinder-local/model", Value=json.dumps(pointer), Type="String")
+    for name, value in earlier.items():
+        ssm.put_parameter(Name=f"/rejoinder/rejoinder-local/{name}", Value=value, Type="SecureString")
+    dynamodb.delete_item(**key)
+
+    assert functions.install(OldResourceProperties={"Build": "1"})["Status"] == "SUCCESS"
+
+    assert json.loads(dynamodb.get_item(**key)["Item"]["pointer"]["S"]) == pointer
+    config, actions = (
+        json.loads(
+            secrets.get_secret_value(SecretId=f"rejoinder-variables/rejoinder-local/{it}")["SecretString"]
+        )
+        for it in ("config", "actions")
+    )
+    assert (config["OLD_TOKEN"], actions["OLD_KEY"]) == ("kept", "é\n{}") and "OLD_KEY" not in config
+    # Later deployments leave Parameter Store alone.
+    dynamodb.put_item(TableName=key["TableName"], Item=before)
+    assert functions.install()["Status"] == "SUCCESS"
+    assert dynamodb.get_item(**key)["Item"]["pointer"] == before["pointer"]
 
 
 def test_webhook(functions):

@@ -14,7 +14,7 @@ from rejoinder.aws.archives import Archives
 from rejoinder.aws.clients import client, session
 from rejoinder.aws.installing import install_model, uninstall
 from rejoinder.aws.models import S3Models
-from rejoinder.aws.pointer import FRESH_SECONDS, Pointer, PointerParameter
+from rejoinder.aws.pointer import FRESH_SECONDS, Pointer, PointerStore
 from rejoinder.errors import ModelError
 from rejoinder.runtime.assistant import Assistant
 from rejoinder.runtime.ports import Inbound, Route
@@ -32,12 +32,12 @@ def store(aws):
     aws.client("s3").create_bucket(Bucket=name)
     session().register("before-call", lambda model, **_: calls.update([model.service_model.service_name]))
     store = SimpleNamespace(
-        name=name, archives=Archives(name), parameter=PointerParameter(name), calls=calls, now=0
+        name=name, archives=Archives(name), pointers=PointerStore(create_table(aws)), calls=calls, now=0
     )
-    store.models = S3Models(store.archives, store.parameter, clock=lambda: store.now)
+    store.models = S3Models(store.archives, store.pointers, clock=lambda: store.now)
 
     def promote(name, share=100):
-        store.parameter.update(lambda pointer: pointer.promoted(name, share), store.name)
+        store.pointers.update(lambda pointer: pointer.promoted(name, share))
         store.now += FRESH_SECONDS
 
     store.promote = promote
@@ -50,10 +50,11 @@ def test_a_warm_turn_makes_no_s3_call_and_at_most_three_to_dynamodb(store, aws, 
     assistant = Assistant(log, store.models)
     assistant.handle(Inbound("warm", "hello", Route("rest")))
     store.calls.clear()
-    store.now += FRESH_SECONDS
     assistant.handle(Inbound("warm", "hello", Route("rest")))
-    assert store.calls.pop("dynamodb") <= 3
-    assert store.calls == {"ssm": 1}
+    assert store.calls == {"dynamodb": 3}
+    store.now += FRESH_SECONDS
+    store.models.live()
+    assert store.calls == {"dynamodb": 4}
 
 
 def test_swaps_keep_one_model_in_memory(store, train):
@@ -87,7 +88,7 @@ def test_an_unreadable_pointer_leaves_the_model_answering(store, train):
     def throttled(**_):
         return SimpleNamespace(status_code=400), {"Error": {"Code": "ThrottlingException"}}
 
-    client("ssm", attempts=1, timeout=1).meta.events.register("before-call", throttled)
+    client("dynamodb", attempts=1, timeout=1).meta.events.register("before-call", throttled)
     store.now += FRESH_SECONDS
     assert store.models.live().name == name
 
@@ -108,25 +109,22 @@ def test_a_share_of_new_conversations_goes_to_the_candidate_and_each_stays():
     assert pointer.promoted("new").rolled_back() == Pointer("old")
 
 
-def test_a_newer_pointer_is_refused(store, aws):
-    aws.client("ssm").put_parameter(
-        Name=f"/rejoinder/{store.name}/model", Value='{"version": 2}', Type="String"
-    )
+def test_a_newer_pointer_is_refused():
     with pytest.raises(ModelError, match="newer rejoinder"):
-        store.parameter.read()
+        Pointer.from_text('{"version": 2}')
 
 
 def test_deploying_the_same_model_again_undoes_no_promotion(store, train):
-    def deploy(kind, archive):
-        marks.append(install_model(archive.parent, store.archives, store.parameter, is_new=kind == "Create"))
-        return store.parameter.read().live
+    def deploy(archive):
+        marks.append(install_model(archive.parent, store.archives, store.pointers))
+        return store.pointers.read().live
 
     first, second, marks = train(name="one"), train(name="two"), []
-    assert deploy("Create", first) == "one.tar.gz"
+    assert deploy(first) == "one.tar.gz"
     store.promote("pushed.tar.gz")
-    assert deploy("Update", first) == "pushed.tar.gz"
-    assert deploy("Update", second) == "two.tar.gz"
-    assert deploy("Update", second) == "two.tar.gz"
+    assert deploy(first) == "pushed.tar.gz"
+    assert deploy(second) == "two.tar.gz"
+    assert deploy(second) == "two.tar.gz"
     # The mark is what publishes new versions of the functions, and so takes new snapshots.
     assert len(set(marks[:3])) == 3 and marks[2] == marks[3]
 
@@ -142,25 +140,21 @@ def test_promotions_at_the_same_moment_are_all_recorded(store):
                 all_have_read.wait()
             return pointer.promoted(name)
 
-        return store.parameter.update(change, store.name).live
+        return store.pointers.update(change).live
 
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(promote, names)) == names
-    pointer = store.parameter.read()
+    pointer = store.pointers.read()
     assert sorted([pointer.live, *pointer.earlier]) == [*names, "old"]
 
 
-def test_a_promotion_that_died_half_way_holds_up_no_later_one(store, monkeypatch):
-    def cut_off(**_):
-        raise KeyboardInterrupt
-
-    client("ssm").meta.events.register("before-call.ssm.PutParameter", cut_off)
-    with pytest.raises(KeyboardInterrupt):
-        store.promote("lost")
-    client("ssm").meta.events.unregister("before-call.ssm.PutParameter", cut_off)
-    monkeypatch.setattr("rejoinder.aws.pointer.CLAIM_SECONDS", 0.1)
-    store.promote("next")
-    assert store.parameter.read() == Pointer("next")
+def test_a_rollback_whose_answer_was_lost_goes_back_only_once(store):
+    for name in ("one", "two", "three"):
+        store.promote(name)
+    again_at_once = lambda attempts, **_: 0 if attempts == 1 else None  # noqa: E731
+    client("dynamodb").meta.events.register_first("needs-retry.dynamodb.PutItem", again_at_once)
+    store.pointers.update(Pointer.rolled_back)
+    assert store.pointers.read() == Pointer("two", ("one",))
 
 
 @pytest.mark.parametrize(
@@ -174,12 +168,11 @@ def test_only_a_failed_first_deployment_gives_up_its_table_and_bucket(store, aws
     described = SimpleNamespace(status_code=200), {"Stacks": [{"StackStatus": status}]}
     client("cloudformation").meta.events.register("before-call", lambda **_: described)
 
-    uninstall(store.name, table, store.name, store.parameter)
+    uninstall(store.name, table, store.name)
 
     is_kept = status != "ROLLBACK_IN_PROGRESS"
     assert ("Versions" in s3.list_object_versions(Bucket=store.name)) == is_kept
     assert dynamodb.describe_table(TableName=table)["Table"]["DeletionProtectionEnabled"] == is_kept
-    assert store.parameter.read().live is None
 
 
 @pytest.fixture

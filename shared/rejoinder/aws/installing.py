@@ -1,4 +1,4 @@
-"""What a deployment does beside CloudFormation: it installs the built model, and takes it away again."""
+"""What a deployment does beside CloudFormation: it installs the model, or clears up after a failure."""
 
 import hashlib
 import logging
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rejoinder.aws.archives import PREFIX, Archives
 from rejoinder.aws.clients import client, delete_all_versions
-from rejoinder.aws.pointer import CLAIMS, Pointer, PointerParameter
+from rejoinder.aws.pointer import Pointer, PointerStore
 from rejoinder.model.archive import SUFFIX
 
 logger = logging.getLogger(__name__)
@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 BESIDE = "beside"
 
 
-def install_model(folder: Path, archives: Archives, parameter: PointerParameter, *, is_new: bool) -> str:
+def install_model(folder: Path, archives: Archives, pointers: PointerStore) -> str:
     """Returns a short mark that differs with the model that is then live.
 
     `folder` holds the built archive, unless that was too large to travel with the stack.
@@ -25,27 +25,23 @@ def install_model(folder: Path, archives: Archives, parameter: PointerParameter,
     beside = {archive.name: archives.push(archive) for archive in folder.glob(f"{BESIDE}/*{SUFFIX}")}
 
     def installed(pointer: Pointer) -> Pointer:
-        # A new stack has a new bucket, so a pointer left by an earlier one of its name means nothing.
-        pointer = Pointer() if is_new else pointer
         for name in built:
             if name != pointer.deployed:
                 pointer = replace(pointer.promoted(name), deployed=name)
         return replace(pointer, beside=pointer.beside | beside)
 
-    live = parameter.update(installed, archives.bucket).live
+    live = pointers.update(installed).live
     logger.info("The model %s is live.", live)
     return hashlib.sha256(str(live).encode()).hexdigest()[:8]
 
 
-def uninstall(stack_id: str, table: str, bucket: str, parameter: PointerParameter) -> None:
-    """After a failed first deployment, this also lets the rollback remove the table and the bucket."""
-    parameter.delete()
+def uninstall(stack_id: str, table: str, bucket: str) -> None:
+    """After a failed first deployment, this lets the rollback remove the table and the bucket."""
     status = client("cloudformation").describe_stacks(StackName=stack_id)["Stacks"][0]["StackStatus"]
     # The rollback of an update has a status of its own.
     if status != "ROLLBACK_IN_PROGRESS":
         return
     dynamodb = client("dynamodb")
-    for prefix in (PREFIX, CLAIMS):
-        delete_all_versions(bucket, prefix)
+    delete_all_versions(bucket, PREFIX)
     if dynamodb.describe_table(TableName=table)["Table"].get("DeletionProtectionEnabled"):
         dynamodb.update_table(TableName=table, DeletionProtectionEnabled=False)

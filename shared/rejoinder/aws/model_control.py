@@ -127,7 +127,7 @@ class StackModels:
         """Make live whatever is new on the model server that is being followed."""
         assert self.schedule
         followed = self.schedule.followed()
-        if followed is None or followed.model != self.models.parameter.read().live:
+        if followed is None or followed.model != self.models.pointers.read().live:
             return self.schedule.stop()
         with tempfile.TemporaryDirectory(prefix="rejoinder-") as scratch:
             try:
@@ -143,6 +143,6 @@ class StackModels:
         return self.models.archives.push(archive)
 
     def _point_at(self, name: str | None) -> None:
-        self.models.parameter.update(lambda pointer: pointer.promoted(name), self.models.archives.bucket)
+        self.models.pointers.update(lambda pointer: pointer.promoted(name))
         # Then no function still trusts the old pointer, so the caller's next request meets the new model.
         time.sleep(FRESH_SECONDS)

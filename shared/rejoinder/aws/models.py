@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rejoinder.aws.archives import Archives
-from rejoinder.aws.pointer import FRESH_SECONDS, Pointer, PointerParameter
+from rejoinder.aws.pointer import FRESH_SECONDS, Pointer, PointerStore
 from rejoinder.errors import RejoinderError, UnavailableError
 from rejoinder.model.model import Model, load_unpacked
 
@@ -26,7 +26,7 @@ _SLOWEST_IMPORTS = {"nlu": "rejoinder.nlu.learned", "dialogue": "rejoinder.dialo
 @dataclass(eq=False)
 class S3Models:
     archives: Archives
-    parameter: PointerParameter
+    pointers: PointerStore
     nlu: bool = True
     dialogue: bool = True
     # A monotonic clock may stand still while Lambda has the function frozen.
@@ -63,7 +63,7 @@ class S3Models:
         if self._pointer is None or not 0 <= self.clock() - self._read_at < FRESH_SECONDS:
             self._read_at = self.clock()
             try:
-                self._pointer = self.parameter.read(patient=self._pointer is None)
+                self._pointer = self.pointers.read(patient=self._pointer is None)
             except UnavailableError as error:
                 if self._pointer is None:
                     raise

@@ -1,11 +1,11 @@
 """The one pointer that says which model is live.
 
-It is an SSM parameter, so looking at it costs a turn no call to DynamoDB or S3.
+It is an item of the stack's table, whose one partition answers 3,000 reads a second.
 """
 
 import hashlib
 import json
-import time
+import uuid
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
@@ -16,13 +16,9 @@ from rejoinder.errors import ModelError
 FORMAT = 1
 # No function trusts what it read for longer than this.
 FRESH_SECONDS = 3.0
-# A parameter holds 4 KB.
 _REMEMBERED = 10
-# In the bucket.
-CLAIMS = "claims/"
-# Longer than writing the parameter can take with all its retries. After that, a claim's holder is dead.
-CLAIM_SECONDS = 45.0
-_POLL_SECONDS = 0.2
+# template.yaml keeps the functions that only run turns from writing to this partition.
+_KEY = {"pk": {"S": "stack#model"}, "sk": {"S": "pointer"}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,51 +55,40 @@ class Pointer:
             raise ModelError("No model was live before this one, so there is nothing to go back to.")
         return replace(self, live=self.earlier[0], earlier=self.earlier[1:])
 
+    def as_text(self) -> str:
+        return json.dumps({"version": FORMAT} | asdict(self))
 
-class PointerParameter:
-    def __init__(self, stack: str) -> None:
-        self._name = f"/rejoinder/{stack}/model"
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        stored = json.loads(text)
+        if stored.pop("version") > FORMAT:
+            raise ModelError("The model pointer was written by a newer rejoinder. Upgrade this one.")
+        return cls(**stored | {"earlier": tuple(stored["earlier"])})
+
+
+@dataclass(frozen=True, slots=True)
+class PointerStore:
+    table: str
 
     def read(self, *, patient: bool = True) -> Pointer:
-        return self._read(client("ssm") if patient else client("ssm", attempts=1, timeout=1))[0]
+        return self._read(client("dynamodb") if patient else client("dynamodb", attempts=1, timeout=1))[0]
 
-    def update(self, change: Callable[[Pointer], Pointer], bucket: str) -> Pointer:
-        """Changes that meet are made one after the other, each to the result of the one before.
-
-        Parameter Store has no conditional write, but S3 has: only whoever claims a version may replace it.
-        """
+    def update(self, change: Callable[[Pointer], Pointer]) -> Pointer:
+        """Changes that meet are made one after the other, each to the result of the one before."""
         while True:
-            pointer, version = self._read(client("ssm"))
-            changed = change(pointer)
-            if _claim(bucket, version):
-                break
-            time.sleep(_POLL_SECONDS)
-        value = json.dumps({"version": FORMAT} | asdict(changed))
+            pointer, seen = self._read(client("dynamodb"))
+            changed, revision = change(pointer), {"S": uuid.uuid4().hex}
+            with calling_aws("The model pointer"), ignoring("ConditionalCheckFailedException"):
+                client("dynamodb").put_item(
+                    TableName=self.table,
+                    Item=_KEY | {"pointer": {"S": changed.as_text()}, "revision": revision},
+                    # Our own revision is there if the answer was lost and the client has sent this again.
+                    ConditionExpression="attribute_not_exists(pk) OR revision IN (:seen, :own)",
+                    ExpressionAttributeValues={":seen": seen or revision, ":own": revision},
+                )
+                return changed
+
+    def _read(self, dynamodb: Any) -> tuple[Pointer, Any]:
         with calling_aws("The model pointer"):
-            client("ssm").put_parameter(Name=self._name, Value=value, Type="String", Overwrite=True)
-        return changed
-
-    def delete(self) -> None:
-        with calling_aws("The model pointer"), ignoring("ParameterNotFound"):
-            client("ssm").delete_parameter(Name=self._name)
-
-    def _read(self, ssm: Any) -> tuple[Pointer, str]:
-        """With a name for this version, which a parameter that is deleted and made again does not repeat."""
-        with calling_aws("The model pointer"), ignoring("ParameterNotFound"):
-            parameter = ssm.get_parameter(Name=self._name)["Parameter"]
-            stored = json.loads(parameter["Value"])
-            if stored.pop("version") > FORMAT:
-                raise ModelError(f"{self._name} was written by a newer rejoinder. Upgrade this one.")
-            version = f"{parameter['Version']}-{parameter['LastModifiedDate'].timestamp():.0f}"
-            return Pointer(**stored | {"earlier": tuple(stored["earlier"])}), version
-        return Pointer(), "0"
-
-
-def _claim(bucket: str, version: str) -> bool:
-    s3, prefix = client("s3"), f"{CLAIMS}{version}/"
-    with calling_aws(f"The bucket {bucket}"), ignoring("PreconditionFailed", "ConditionalRequestConflict"):
-        earlier = s3.list_objects_v2(Bucket=bucket, Prefix=prefix).get("Contents", [])
-        if all(time.time() - claim["LastModified"].timestamp() > CLAIM_SECONDS for claim in earlier):
-            s3.put_object(Bucket=bucket, Key=f"{prefix}{len(earlier)}", Body=b"", IfNoneMatch="*")
-            return True
-    return False
+            item = dynamodb.get_item(TableName=self.table, Key=_KEY, ConsistentRead=True).get("Item")
+        return (Pointer.from_text(item["pointer"]["S"]), item["revision"]) if item else (Pointer(), None)

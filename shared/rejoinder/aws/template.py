@@ -10,6 +10,12 @@ from rejoinder.errors import ProjectError, Source
 from rejoinder.jsontext import Json
 
 TEMPLATE = "template.yaml"
+# Raised when the functions need something of the template that an earlier one lacks.
+FORMAT = "2"
+UPGRADE_STEP = (
+    "Move template.yaml, functions/ and layers/ away, run `rejoinder init --aws`, and bring over any changes "
+    "of your own. Then run `sam build && sam deploy`, which keeps the stack's models and secrets."
+)
 
 
 def shipped_files() -> Path:
@@ -32,6 +38,15 @@ def read_template(path: Path) -> Json:
     if not isinstance(template, dict) or not isinstance(template.get("Resources"), dict):
         raise ProjectError("A template needs a 'Resources' section.", Source(str(path)))
     return template
+
+
+def check_format(path: Path) -> None:
+    """`init --aws` overwrites nothing, so a project's template may be older or newer than this package."""
+    given = str(read_template(path).get("Outputs", {}).get("Format", {}).get("Value", "1"))
+    if given > FORMAT:
+        raise ProjectError("This template is for a newer rejoinder. Upgrade this one.", Source(str(path)))
+    if given < FORMAT:
+        raise ProjectError(f"This template is for an earlier rejoinder. {UPGRADE_STEP}", Source(str(path)))
 
 
 def build_settings(template: Json) -> dict[str, str]:

@@ -23,8 +23,8 @@ from rejoinder.aws.configuration import (
     room_models,
 )
 from rejoinder.aws.llm_keys import llm_variables
-from rejoinder.aws.pointer import Pointer, PointerParameter
-from rejoinder.aws.template import TEMPLATE, read_template, shipped_files
+from rejoinder.aws.pointer import Pointer, PointerStore
+from rejoinder.aws.template import TEMPLATE, check_format, read_template, shipped_files
 from rejoinder.aws.variables import store_variables
 from rejoinder.cli.flags import accept_unused, given_or_default, model_name
 from rejoinder.cli.server_flags import add_server_arguments, address_of, settings_of
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     address = address_of(args)
-    template = _template(args.template)
+    check_format(template := _template(args.template))
     parameters = _parameters_from_flags(args) | _given_parameters(args.parameter, template)
     configuration, secrets = _configuration(args)
     with listen(address) as listener, tempfile.TemporaryDirectory(prefix="rejoinder-local-") as folder:
@@ -197,7 +197,7 @@ def _fill(
     push = Archives(stack.outputs["Bucket"]).push
     beside = {name: push(newest_archive(path)) for name, path in room_models(Path.cwd()).items()}
     pointer = Pointer(push(archive) if archive else None, beside=beside)
-    PointerParameter(NAME).update(lambda _: pointer, stack.outputs["Bucket"])
+    PointerStore(stack.outputs["Table"]).update(lambda _: pointer)
     for name, launch in stack.functions.launches.items():
         if launch.function.logical_id in _WARMED:
             stack.functions.warm(name)

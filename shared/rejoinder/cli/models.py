@@ -9,8 +9,8 @@ from pathlib import Path
 from rejoinder.aws.archives import PREFIX, Archives
 from rejoinder.aws.configuration import room_models
 from rejoinder.aws.llm_keys import check_stack_has_keys
-from rejoinder.aws.pointer import FRESH_SECONDS, Pointer, PointerParameter
-from rejoinder.aws.template import current_project
+from rejoinder.aws.pointer import FRESH_SECONDS, Pointer, PointerStore
+from rejoinder.aws.template import UPGRADE_STEP, current_project
 from rejoinder.cli.flags import add_no_llm
 from rejoinder.cli.stack_flags import add_stack_arguments, find_stack
 from rejoinder.errors import InputError, ModelError
@@ -64,26 +64,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     stack = args.found_stack = find_stack(args)
-    args.verb(args, Archives(stack.outputs["Bucket"]), PointerParameter(stack.name))
+    if not stack.is_upgraded:
+        raise InputError(
+            f"The stack '{stack.name}' was deployed with an earlier rejoinder, and its functions would not "
+            f"follow this one. {UPGRADE_STEP}"
+        )
+    args.verb(args, Archives(stack.outputs["Bucket"]), PointerStore(stack.outputs["Table"]))
     return 0
 
 
-def _push(args: argparse.Namespace, archives: Archives, parameter: PointerParameter) -> None:
+def _push(args: argparse.Namespace, archives: Archives, pointers: PointerStore) -> None:
     path = newest_archive(args.model or current_project() / "models")
     _check(load_model(path), args)
     name = archives.push(path)
     print(f"Stored {name}.")
     if args.promote or args.share:
-        _report(parameter.update(lambda now: now.promoted(name, args.share or 100), archives.bucket))
-    elif path.name in parameter.read().beside or path.name in room_models(current_project()):
-        parameter.update(lambda now: replace(now, beside=now.beside | {path.name: name}), archives.bucket)
+        _report(pointers.update(lambda now: now.promoted(name, args.share or 100)))
+    elif path.name in pointers.read().beside or path.name in room_models(current_project()):
+        pointers.update(lambda now: replace(now, beside=now.beside | {path.name: name}))
         print("Its assistant in rooms.yml uses it from now on.")
     else:
         print(f"To make it live: rejoinder models promote {name}")
 
 
-def _list(args: argparse.Namespace, archives: Archives, parameter: PointerParameter) -> None:
-    pointer, stored = parameter.read(), archives.stored()
+def _list(args: argparse.Namespace, archives: Archives, pointers: PointerStore) -> None:
+    pointer, stored = pointers.read(), archives.stored()
     roles = dict.fromkeys(pointer.earlier[:1], "previous") | {
         pointer.live: "live",
         pointer.candidate: f"on trial, {pointer.share:g}%",
@@ -99,8 +104,8 @@ def _list(args: argparse.Namespace, archives: Archives, parameter: PointerParame
         print("No model is stored. Upload one with: rejoinder models push")
 
 
-def _promote(args: argparse.Namespace, archives: Archives, parameter: PointerParameter) -> None:
-    pointer = parameter.read()
+def _promote(args: argparse.Namespace, archives: Archives, pointers: PointerStore) -> None:
+    pointer = pointers.read()
     own = [archive.name for archive in archives.stored() if archive.name not in pointer.beside.values()]
     if not (name := args.name or pointer.candidate or next(reversed(own), None)):
         raise ModelError("No model is stored. Upload one with: rejoinder models push")
@@ -108,11 +113,11 @@ def _promote(args: argparse.Namespace, archives: Archives, parameter: PointerPar
     with tempfile.TemporaryDirectory(prefix="rejoinder-") as scratch:
         path = archives.download(PREFIX + name, Path(scratch, Path(name).name))
         _check(load_model(path), args)
-    _report(parameter.update(lambda now: now.promoted(name, args.share or 100), archives.bucket))
+    _report(pointers.update(lambda now: now.promoted(name, args.share or 100)))
 
 
-def _rollback(args: argparse.Namespace, archives: Archives, parameter: PointerParameter) -> None:
-    _report(parameter.update(Pointer.rolled_back, archives.bucket))
+def _rollback(args: argparse.Namespace, archives: Archives, pointers: PointerStore) -> None:
+    _report(pointers.update(Pointer.rolled_back))
 
 
 def _report(pointer: Pointer) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rejoinder.aws.build.artifacts import Build
 from rejoinder.aws.build.packages import PLATFORMS
-from rejoinder.aws.template import TEMPLATE, build_settings, project_folder, read_template
+from rejoinder.aws.template import TEMPLATE, build_settings, check_format, project_folder, read_template
 from rejoinder.errors import InputError, ProjectError
 from rejoinder.model.archive import newest_archive
 
@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    check_format(Path(TEMPLATE))
     template = read_template(Path(TEMPLATE))
     settings, project, target = build_settings(template), project_folder(template), args.folder.resolve()
     if (architecture := args.architecture or settings["Architecture"]) not in PLATFORMS:

@@ -2,18 +2,19 @@
 
 import argparse
 import os
+from contextlib import suppress
 
 from rejoinder.aws.build.artifacts import project_configuration
 from rejoinder.aws.llm_keys import llm_variables
-from rejoinder.aws.template import current_project
+from rejoinder.aws.template import UPGRADE_STEP, current_project
 from rejoinder.aws.variables import store_variables
-from rejoinder.cli.stack_flags import add_stack_arguments, stack_name
-from rejoinder.errors import InputError
+from rejoinder.cli.stack_flags import add_stack_arguments, described_stack, stack_name
+from rejoinder.errors import InputError, RejoinderError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     push = parser.add_subparsers(required=True).add_parser(
-        "push", description="Upload the secrets and ${VARIABLES} of credentials.yml and endpoints.yml to SSM."
+        "push", description="Upload the secrets and ${VARIABLES} of credentials.yml and endpoints.yml."
     )
     add_stack_arguments(push)
     push.add_argument(
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     store_variables(stack, "config", values)
     store_variables(stack, "actions", {name: os.environ[name] for name in args.actions})
     if names := [*values, *args.actions]:
-        print(f"Uploaded for {stack}: {', '.join(names)}. Functions take them up within five minutes.")
+        print(f"Uploaded for {stack}: {', '.join(names)}. {_when_they_apply(stack)}")
     else:
         print("The project has no secrets to upload.")
     if left_out := [name for name in for_llms if name not in values]:
@@ -45,3 +46,11 @@ def run(args: argparse.Namespace) -> int:
             "one, set it and push again, or deploy with the parameter NoLlm=true."
         )
     return 0
+
+
+def _when_they_apply(stack: str) -> str:
+    # Secrets may be pushed before there is a stack, or by someone who may not look at it.
+    with suppress(RejoinderError):
+        if not described_stack(stack).is_upgraded:
+            return f"The stack is of an earlier rejoinder, and takes them up once upgraded. {UPGRADE_STEP}"
+    return "Functions take them up within five minutes."

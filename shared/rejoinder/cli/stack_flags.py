@@ -16,6 +16,11 @@ class Stack:
     name: str
     outputs: dict[str, str]
 
+    @property
+    def is_upgraded(self) -> bool:
+        """Whether its pointer and variables have left Parameter Store."""
+        return "Format" in self.outputs
+
 
 def add_stack_arguments(
     parser: argparse.ArgumentParser,

@@ -56,9 +56,9 @@ _SECRET_SETTINGS = ("auth_token", "jwt_secret", "jwt_method")
 def stack_models(*, nlu: bool = True, dialogue: bool = True) -> "S3Models":
     from rejoinder.aws.archives import Archives
     from rejoinder.aws.models import S3Models
-    from rejoinder.aws.pointer import PointerParameter
+    from rejoinder.aws.pointer import PointerStore
 
-    return S3Models(Archives(stack("BUCKET")), PointerParameter(stack("NAME")), nlu=nlu, dialogue=dialogue)
+    return S3Models(Archives(stack("BUCKET")), PointerStore(stack("TABLE")), nlu=nlu, dialogue=dialogue)
 
 
 class StackHost(Host):

@@ -9,7 +9,8 @@ import urllib3
 
 from rejoinder.aws.archives import Archives
 from rejoinder.aws.installing import install_model, uninstall
-from rejoinder.aws.pointer import PointerParameter
+from rejoinder.aws.pointer import PointerStore
+from rejoinder.aws.upgrading import copy_pointer, copy_variables
 from rejoinder.jsontext import Json, dumps
 from rejoinder.lambdas.environment import stack
 from rejoinder.lambdas.observing import observed
@@ -20,13 +21,19 @@ logger = logging.getLogger(__name__)
 @observed
 def handler(event: Json, context: Any) -> None:
     try:
-        archives, parameter = Archives(stack("BUCKET")), PointerParameter(stack("NAME"))
+        archives, pointers = Archives(stack("BUCKET")), PointerStore(stack("TABLE"))
         outcome: Json = {"Status": "SUCCESS"}
         if event["RequestType"] == "Delete":
-            uninstall(event["StackId"], stack("TABLE"), archives.bucket, parameter)
+            uninstall(event["StackId"], stack("TABLE"), archives.bucket)
         else:
-            folder, is_new = Path(os.environ["LAMBDA_TASK_ROOT"]), event["RequestType"] == "Create"
-            outcome["Data"] = {"Model": install_model(folder, archives, parameter, is_new=is_new)}
+            if "Format" not in event.get("OldResourceProperties", {}):
+                # Secrets may be pushed before a first deployment, but any pointer is then another stack's.
+                copy_variables(stack("NAME"))
+                if event["RequestType"] == "Update":
+                    copy_pointer(stack("NAME"), pointers)
+            outcome["Data"] = {
+                "Model": install_model(Path(os.environ["LAMBDA_TASK_ROOT"]), archives, pointers)
+            }
     except Exception as error:
         logger.exception("The model could not be installed.")
         # A failure here must not keep a stack from being deleted.

@@ -21,6 +21,7 @@ def mend_moto() -> None:
     from moto.dynamodb.models.table import Table
     from moto.dynamodb.responses import DynamoHandler
     from moto.dynamodbstreams.responses import DynamoDBStreamsHandler
+    from moto.secretsmanager.models import SecretsManagerBackend
     from moto.sqs.models import Queue
 
     default_user_config["lambda"]["use_docker"] = False
@@ -31,7 +32,21 @@ def mend_moto() -> None:
     # As shipped, a message that is sent while another is being deleted can be lost.
     _hold_lock(Queue, "delete_message", lambda queue: queue._messages_lock)
     Table.query = _within_partition(Table.query)  # type: ignore[method-assign]
+    _follow_current_label(SecretsManagerBackend)
     _parse_endpoints_once()
+
+
+def _follow_current_label(backend: Any) -> None:
+    """As shipped, a secret goes on giving its old version after AWSCURRENT has been moved to another."""
+    move = backend.update_secret_version_stage
+
+    def moved(self: Any, secret_id: str, version_stage: str, **versions: str) -> Any:
+        answer = move(self, secret_id, version_stage, **versions)
+        if version_stage == "AWSCURRENT":
+            self.secrets[secret_id].set_default_version_id(versions["move_to_version_id"])
+        return answer
+
+    backend.update_secret_version_stage = moved
 
 
 def _parse_endpoints_once() -> None:

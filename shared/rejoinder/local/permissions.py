@@ -1,6 +1,7 @@
 """Refuses each AWS call of this process that a role's statements do not allow.
 
-moto's own check is wrong for DynamoDB. This one knows actions and resources, but not conditions.
+moto's own check is wrong for DynamoDB. This one knows actions, resources and the partition
+keys of DynamoDB, and no other condition.
 It imports nothing of rejoinder's, so that it can also be run inside a built function.
 """
 
@@ -34,13 +35,16 @@ _RENAMED = {
 }
 
 
-def allows(statements: Sequence[Statement], action: str, resource: str | None) -> bool:
+def allows(
+    statements: Sequence[Statement], action: str, resource: str | None, partitions: Sequence[str] = ()
+) -> bool:
     """Without a resource, the action alone decides."""
     effects = {
         statement["Effect"]
         for statement in statements
         if any(fnmatchcase(action.lower(), pattern.lower()) for pattern in _listed(statement.get("Action")))
         and (resource is None or any(fnmatchcase(resource, p) for p in _listed(statement.get("Resource"))))
+        and all(_covers(statement, partition) for partition in partitions)
     }
     return effects == {"Allow"}
 
@@ -50,7 +54,7 @@ def enforce(function: str, statements: Sequence[Statement], socket_api: str) -> 
         metadata = model.service_model.metadata
         service = metadata.get("signingName") or metadata["endpointPrefix"]
         for action, resource in _needs(service, model.name, params, socket_api):
-            if not allows(statements, action, resource):
+            if not allows(statements, action, resource, _partitions(params) if service == "dynamodb" else ()):
                 message = f"{function} {DENIED} {action} on {resource or 'anything'}. See template.yaml."
                 # The caller may swallow the error, and the refusal must still be seen.
                 print(message, file=sys.stderr, flush=True)
@@ -59,6 +63,25 @@ def enforce(function: str, statements: Sequence[Statement], socket_api: str) -> 
                 )
 
     handlers.BUILTIN_HANDLERS.append(("provide-client-params", check))
+
+
+def _covers(statement: Statement, partition: str) -> bool:
+    for operator, wanted in (("ForAllValues:StringLike", True), ("ForAllValues:StringNotLike", False)):
+        patterns = _listed(statement.get("Condition", {}).get(operator, {}).get("dynamodb:LeadingKeys"))
+        if patterns and any(fnmatchcase(partition, pattern) for pattern in patterns) != wanted:
+            return False
+    return True
+
+
+def _partitions(request: Any) -> list[str]:
+    """The partition keys in a request, which our queries always call `:pk`."""
+    if isinstance(request, dict):
+        if keys := [
+            request[name].get("S", "") for name in ("pk", ":pk") if isinstance(request.get(name), dict)
+        ]:
+            return keys
+        request = list(request.values())
+    return [key for part in request for key in _partitions(part)] if isinstance(request, list) else []
 
 
 def _needs(service: str, operation: str, params: Any, socket_api: str) -> Iterator[tuple[str, str | None]]:

@@ -16,7 +16,7 @@ from botocore.loaders import JSONFileLoader, Loader
 _LIBRARIES = ("aws_lambda_powertools.utilities.batch", "boto3", "jwt", "mangum")
 # Not `lambdas`, whose modules set a function up as they are imported.
 _PACKAGES = ("app", "aws", "dialogue", "http", "nlu", "rooms", "runtime", "storage.dynamo")
-_SERVICES = ("dynamodb", "events", "lambda", "s3", "secretsmanager", "sqs", "ssm")
+_SERVICES = ("dynamodb", "events", "lambda", "s3", "secretsmanager", "sqs")
 
 
 def _import_modules() -> None:

@@ -71,8 +71,6 @@ class LocalStack:
         client = cache(session.client)
         resources = Resources(template, NAME, Provisioner(NAME, client).creators(), self.parameters)
         resources.create_all()
-        # moto loads a service at its first call, which on a busy machine outlasts a function's timeouts.
-        client("ssm").describe_parameters()
         self.outputs = {
             name: re.sub(r"^(http|ws)s://[^/]+\.execute-api\.[^/]+", self._local_address, value)
             for name, value in resources.outputs().items()
