@@ -1,6 +1,11 @@
 """Accuracy and confidence on held-out training data, for bots of several sizes. No test file is read.
 
 python -m benchmarks.accuracy_held_out [--encoder NAME]
+
+Each bot has ten examples an intent, and is scored on other training examples. A row with five intents is the
+mean of five random choices of them. "Sure" is a confidence of 0.7 or more. Off-topic messages come from
+another data set, and gibberish is random keystrokes. Either counts if it gets an intent other than
+`out_of_scope` with a confidence of 0.3 or more.
 """
 
 import argparse

@@ -4,6 +4,9 @@ Duckling runs in an environment of its own, since its build is large and for x86
 
     uv venv /tmp/oracle && uv pip install -p /tmp/oracle pyduckling-native-phihos
     python benchmarks/duckling_agreement.py /tmp/oracle/bin/python [--set tuning] [--differences]
+
+That is Duckling 0.2.0.1, through pyduckling-native-phihos 0.4.0. A phrase agrees when both give the same
+entities with the same values, grains and units.
 """
 
 import argparse

@@ -1,6 +1,11 @@
 """A stranger's turn while 200 others wait, beside the same turn on the idle server.
 
 python -m benchmarks.fairness [--rounds 5] [--crowd 200]
+
+The example runs on one worker and SQLite, with its backlog raised to the crowd's size. The crowd waits either
+for one conversation, or each for an action that the action server holds. Those two states and the idle one
+take turns, for long enough that the crowd's leases are renewed. A ratio is of the medians within one round,
+and the benchmark fails if the median ratio is over three.
 """
 
 import argparse
