@@ -46,6 +46,13 @@ class ModelError(RejoinderError):
     """A model archive is missing, damaged or of another kind."""
 
 
+class NewerModelError(ModelError):
+    """A part of a model is in a format that this release does not know."""
+
+    def __init__(self) -> None:
+        super().__init__("This model was trained by a newer rejoinder. Upgrade, or train it again.")
+
+
 class ConflictError(RejoinderError):
     """Things do not stand as the call supposes, as when another operator has the room."""
 

@@ -53,11 +53,21 @@ def _group(parser: argparse.ArgumentParser) -> Callable[[str, str], argparse.Arg
     return lambda name, summary: subparsers.add_parser(name, help=summary, description=summary)
 
 
-def _add_validate_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("part", nargs="?", choices=["stories"], help="look only for contradictions")
+def _add_project_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-c", "--config", type=Path, help="the configuration (default: config.yml)")
     parser.add_argument("-d", "--domain", type=Path, help="a file or folder (default: domain.yml or domain)")
     parser.add_argument("--data", type=Path, nargs="+", help="files or folders (default: data)")
+
+
+def _project_paths(args: argparse.Namespace) -> tuple[Path | None, Path, list[Path]]:
+    """The configuration, the domain and the data."""
+    data = args.data or [path for path in [usual_folder("data")] if path]
+    return args.config or default_config_path(), args.domain or required_domain_path(), data
+
+
+def _add_validate_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("part", nargs="?", choices=["stories"], help="look only for contradictions")
+    _add_project_arguments(parser)
     parser.add_argument(
         "--max-history", type=at_least(1), help="how many steps tell stories apart (default: all)"
     )
@@ -76,11 +86,8 @@ def validate(
     from rejoinder.training.dialogue.checks import check_dialogue
     from rejoinder.training.flows import check_flows_project, without_flow_components
 
-    data = args.data or [path for path in [usual_folder("data")] if path]
     with _reading_warnings() as findings:
-        project = load_project(
-            args.config or default_config_path(), args.domain or required_domain_path(), data
-        )
+        project = load_project(*_project_paths(args))
     if not stories_only:
         if project.domain.is_empty():
             raise ProjectError(
@@ -222,18 +229,14 @@ def _add_flows_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, default=Path("converted"), help="the folder to write (default: %(default)s)"
     )
-    parser.add_argument("-c", "--config", type=Path, help="the configuration (default: config.yml)")
-    parser.add_argument("-d", "--domain", type=Path, help="a file or folder (default: domain.yml or domain)")
-    parser.add_argument("--data", type=Path, nargs="+", help="files or folders (default: data)")
+    _add_project_arguments(parser)
     parser.set_defaults(verb=_run_convert_flows)
 
 
 def _run_convert_flows(args: argparse.Namespace) -> int:
     from rejoinder.project.migration.forms.conversion import convert_forms
 
-    data = args.data or [path for path in [usual_folder("data")] if path]
-    config, domain = args.config or default_config_path(), args.domain or required_domain_path()
-    done = convert_forms(config, domain, data, args.out, args.form)
+    done = convert_forms(*_project_paths(args), args.out, args.form)
     if not done.flows:
         print("No form could be converted, so nothing was written:", *done.todo, sep="\n- ")
         return 1

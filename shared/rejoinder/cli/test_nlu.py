@@ -3,7 +3,6 @@
 import argparse
 import json
 import logging
-import tempfile
 from pathlib import Path
 from random import Random
 
@@ -22,6 +21,7 @@ from rejoinder.evaluation.nlu import (
     evaluation,
     held_out_outcomes,
     outcomes_of,
+    trained_interpreter,
     write_nlu_results,
 )
 from rejoinder.jsontext import Json
@@ -32,7 +32,6 @@ from rejoinder.project.loading import default_config_path
 from rejoinder.project.nlu_data import NluData, split_nlu
 from rejoinder.project.nlu_reader import read_nlu
 from rejoinder.training.nlu.catalogue import fallback_thresholds
-from rejoinder.training.nlu.fit import train_nlu
 from rejoinder.training.nlu.thresholds import check_labels
 
 logger = logging.getLogger(__name__)
@@ -117,7 +116,7 @@ def _compare(args: argparse.Namespace, configs: list[Path], data: NluData) -> in
         for left_out in args.percentages:
             kept = split_nlu(training, 1 - left_out / 100, run_index)[0] if left_out else training
             for config in configs:
-                result = _train_and_test(config, kept, held_out)
+                result = evaluate_nlu(trained_interpreter(kept, read_config(config)).parse, held_out)
                 _write(
                     args, result, args.out / f"run_{run_index + 1}/{left_out}%_exclusion/{config.stem}_report"
                 )
@@ -126,9 +125,3 @@ def _compare(args: argparse.Namespace, configs: list[Path], data: NluData) -> in
                 )
     (args.out / "results.json").write_text(json.dumps(scores, indent=2))
     return 0
-
-
-def _train_and_test(config: Path, training: NluData, held_out: NluData) -> Json:
-    with tempfile.TemporaryDirectory(prefix="rejoinder-") as scratch:
-        train_nlu(training, read_config(config), Path(scratch))
-        return evaluate_nlu(Interpreter.load(Path(scratch), training.responses).parse, held_out)

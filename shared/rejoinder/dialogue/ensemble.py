@@ -12,7 +12,7 @@ from rejoinder.dialogue.memoization import MemoizationPolicy
 from rejoinder.dialogue.policy import Moment, OwnPolicy, Prediction, Proposal, Proposer, Reason
 from rejoinder.dialogue.rules import RulePolicy
 from rejoinder.dialogue.situation import Observer
-from rejoinder.errors import ModelError
+from rejoinder.errors import NewerModelError
 from rejoinder.jsontext import Json
 from rejoinder.project.domain import Domain
 
@@ -65,7 +65,7 @@ class Ensemble:
     def load(cls, folder: Path, domain: Domain) -> Self:
         stored = json.loads((folder / POLICIES_FILE).read_bytes())
         if stored["format"] > FORMAT:
-            raise ModelError("This model was trained by a newer rejoinder. Upgrade, or train it again.")
+            raise NewerModelError
         by_priority = sorted(stored["policies"], key=lambda policy: -policy["priority"])
         policies = [(policy["name"], _proposer(policy, folder, domain)) for policy in by_priority]
         return cls(policies, HistorySummariser(Observer(domain), Needs(**stored["needs"])), domain)

@@ -11,7 +11,7 @@ from rejoinder.conversation.names import ACTION_LISTEN
 from rejoinder.conversation.state import INITIAL, Slot, State, apply
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.jsontext import Json
-from rejoinder.project.domain import Domain
+from rejoinder.project.domain import OTHER_CATEGORY, Domain
 
 # Stands for `null` in a rule, where saying nothing about a slot or loop means that any value will do.
 UNSET = "should_not_be_set"
@@ -121,7 +121,7 @@ def _feature(slot: Slot, value: Any) -> float | str | None:
         return UNSET
     match slot.type:
         case "categorical":
-            return category if (category := str(value).lower()) in slot.values else "__other__"
+            return category if (category := str(value).lower()) in slot.values else OTHER_CATEGORY
         case "bool":
             return _truth(value)
         case "float":

@@ -9,6 +9,7 @@ from rejoinder.conversation import names
 from rejoinder.conversation.failures import Failure, failure_of
 from rejoinder.conversation.names import ACTION_LISTEN, FLOW_POLICY, WAITING_ACTIONS
 from rejoinder.conversation.searches import search_of
+from rejoinder.conversation.selections import selection_for
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.dialogue.policy import Prediction
 from rejoinder.evaluation.flow_turns import (
@@ -188,11 +189,9 @@ def _opening(position: int, message: ev.UserUttered) -> Json:
 
 def _faqs(message: ev.UserUttered, model: Model) -> list[Json]:
     """The best answers to a retrieval intent. Each has the place of its nearest example, if one is near."""
-    selectors = message.parse_data.get("response_selector")
-    if message.intent_name not in model.domain.retrieval_intents or not isinstance(selectors, dict):
+    if message.intent_name not in model.domain.retrieval_intents:
         return []
-    selection = selectors.get(message.intent_name) or selectors.get("default")
-    ranking = as_list(selection.get("ranking")) if isinstance(selection, dict) else []
+    ranking = as_list(selection_for(message.intent_name, message.parse_data).get("ranking"))
     faqs = [
         {"name": it["intent_response_key"], "confidence": it.get("confidence")}
         for it in ranking[:_FAQS_SHOWN]

@@ -11,6 +11,7 @@ from random import Random
 from tqdm import tqdm
 
 from rejoinder.conversation.names import INTENT_FALLBACK
+from rejoinder.conversation.selections import selection_for
 from rejoinder.errors import InputError
 from rejoinder.evaluation.reports import (
     classification_report,
@@ -60,11 +61,16 @@ def held_out_outcomes(data: NluData, config: Config, folds: int) -> list[Outcome
         logger.info("Fold %d of %d.", fold + 1, folds)
         held_out = {id(example) for example in dealt[fold::folds]}
         rest = [example for example in data.examples if id(example) not in held_out]
-        with tempfile.TemporaryDirectory() as folder:
-            train_nlu(replace(data, examples=rest), config, Path(folder))
-            interpreter = Interpreter.load(Path(folder), data.responses)
+        interpreter = trained_interpreter(replace(data, examples=rest), config)
         outcomes += outcomes_of(interpreter.parse, dealt[fold::folds])
     return outcomes
+
+
+def trained_interpreter(data: NluData, config: Config) -> Interpreter:
+    """One that is kept in no archive."""
+    with tempfile.TemporaryDirectory(prefix="rejoinder-") as folder:
+        train_nlu(data, config, Path(folder))
+        return Interpreter.load(Path(folder), data.responses)
 
 
 def intent_outcome(prediction: Json) -> Json:
@@ -91,6 +97,14 @@ def outcomes_of(parse: Callable[[str], Json], examples: Sequence[Example]) -> li
     return [(example, parse(example.text)) for example in progress]
 
 
+def before_the_fallback(parsed: Json) -> tuple[Json, list[Json]]:
+    """The classifier's own choice and ranking, whatever the fallback's thresholds made of them."""
+    best, ranking = parsed["intent"], list(parsed.get("intent_ranking", ()))
+    return (
+        (ranking[1], ranking[1:]) if best["name"] == INTENT_FALLBACK and len(ranking) > 1 else (best, ranking)
+    )
+
+
 def evaluation(outcomes: Sequence[Outcome]) -> Json:
     return {
         "intent_evaluation": _intents([outcome for outcome in outcomes if outcome[0].label]),
@@ -113,10 +127,7 @@ def _intents(outcomes: Sequence[Outcome]) -> Json | None:
         return None
     predictions = []
     for example, parsed in outcomes:
-        best, ranking = parsed["intent"], parsed.get("intent_ranking", ())
-        # What is scored is the classifier's choice, whatever the fallback threshold made of it.
-        if best["name"] == INTENT_FALLBACK and len(ranking) > 1:
-            best = ranking[1]
+        best, _ = before_the_fallback(parsed)
         chosen = {"predicted": best["name"] or "", "confidence": best["confidence"]}
         predictions.append({"text": example.text, "intent": example.intent, **chosen})
     # Rasa sends one pair of keys and documents the other.
@@ -133,8 +144,7 @@ def _responses(outcomes: Sequence[Outcome]) -> Json | None:
         return None
     predictions, pairs = [], []
     for example, parsed in outcomes:
-        selectors = parsed.get("response_selector", {})
-        response = selectors.get(example.intent, selectors.get("default", {})).get("response", {})
+        response = selection_for(example.intent, parsed).get("response", {})
         key = response.get("intent_response_key") or ""
         pairs.append((example.label, key))
         predictions.append(

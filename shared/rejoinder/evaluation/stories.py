@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from rejoinder.conversation import events as ev
 from rejoinder.conversation.names import ACTION_LISTEN, ACTION_UNLIKELY_INTENT, WAITING_ACTIONS
+from rejoinder.conversation.selections import selection_for
 from rejoinder.dialogue.policy import Prediction
 from rejoinder.errors import NoModelError
 from rejoinder.evaluation.reports import classification_report, plot_confusion, summary, write_report
@@ -114,8 +115,8 @@ class _Player:
         self._replay = Replay(f"{names} ({file})" if file else names)
         self._tracker = model.tracker(names, ())
         self._actions_in_turn = 0
-        # What the selectors made of the last message, or None if it was not parsed.
-        self._selected: Json | None = None
+        # Of the last message, or None if it was not parsed.
+        self._parsed: Json | None = None
         self._written_intent = ""
         self._prediction = Prediction(ACTION_LISTEN, None)
 
@@ -128,7 +129,7 @@ class _Player:
             else:
                 self._tracker.update(event)
             if isinstance(step, UserStep):
-                self._selected, self._written_intent = None, step.intent or ""
+                self._parsed, self._written_intent = None, step.intent or ""
                 remark = self._judge_message(step) if e2e else ""
             if step is None and isinstance(event, ev.SlotSet):
                 step = SlotStep(event.key, event.value)
@@ -190,8 +191,7 @@ class _Player:
         if not step.text:
             self._replay.understanding.append((step.intent or "", step.intent or ""))
             return ""
-        parsed = self._model.parse(step.text)
-        self._selected = parsed.get("response_selector") or {}
+        parsed = self._parsed = self._model.parse(step.text)
         intent = parsed["intent"]["name"] or ""
         if intent != step.intent:
             intent = self._response_to(intent).get("intent_response_key") or intent
@@ -206,17 +206,16 @@ class _Player:
     def _response_of(self, action: str, expected: str) -> str:
         """What `utter_faq` would say. Where no words were parsed, the story's own key stands for them."""
         intent, domain = action.removeprefix("utter_"), self._model.domain
-        if self._selected is not None or intent not in domain.retrieval_intents:
+        if self._parsed is not None or intent not in domain.retrieval_intents:
             return self._response_to(intent).get("utter_action") or action
         if self._written_intent.startswith(f"{intent}/"):
             return f"utter_{self._written_intent}"
         return expected if expected.startswith(f"{action}/") and expected in domain.responses else action
 
     def _response_to(self, intent: str) -> Json:
-        if not self._selected or intent not in self._model.domain.retrieval_intents:
+        if not self._parsed or intent not in self._model.domain.retrieval_intents:
             return {}
-        selection = self._selected.get(intent) or self._selected.get("default") or {}
-        return selection.get("response") or {}
+        return selection_for(intent, self._parsed).get("response") or {}
 
 
 def _entity_pairs(text: str, expected: Sequence[Json], predicted: Sequence[Json]) -> list[tuple[str, str]]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from rejoinder.conversation.names import INTENT_FALLBACK
+from rejoinder.conversation.selections import selection_for
+from rejoinder.evaluation.nlu import before_the_fallback
 from rejoinder.jsontext import Json
 from rejoinder.nlu.thresholds import Guess, Thresholds
 from rejoinder.project.nlu_data import Example
@@ -31,14 +33,11 @@ class Trial(NamedTuple):
 
     @classmethod
     def of(cls, example: Example, parsed: Json) -> "Trial":
-        best, ranking = parsed["intent"], list(parsed.get("intent_ranking", ()))
-        if best["name"] == INTENT_FALLBACK and len(ranking) > 1:
-            best, ranking = ranking[1], ranking[1:]
+        best, ranking = before_the_fallback(parsed)
         guess = Guess.of(best, ranking, parsed)
         own = next((it["confidence"] for it in ranking if it["name"] == example.intent), 0.0)
         if example.is_retrieval and best["name"] == example.intent:
-            selected = parsed.get("response_selector", {})
-            keys = (selected.get(example.intent) or selected.get("default") or {}).get("ranking", ())
+            keys = selection_for(example.intent, parsed).get("ranking", ())
             own = next((it["confidence"] for it in keys if it["intent_response_key"] == example.label), 0.0)
         return cls(example, guess, own)
 

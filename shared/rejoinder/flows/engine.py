@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from rejoinder.conversation import events as ev
+from rejoinder.conversation.commands import commands_of
 from rejoinder.conversation.names import ROUTE_SLOT, SILENCES_SLOT
 from rejoinder.conversation.tracker import Tracker
-from rejoinder.errors import ModelError
+from rejoinder.errors import NewerModelError
 from rejoinder.flows import commands as cm
 from rejoinder.flows.draft import Draft
 from rejoinder.flows.frames import INTERNAL_ERROR, sound_copy
@@ -16,7 +17,7 @@ from rejoinder.flows.generator import Ask
 from rejoinder.flows.policy import Move, next_move
 from rejoinder.flows.repair import apply_commands
 from rejoinder.flows.trained import FLOWS_FILE, FORMAT, TrainedFlows
-from rejoinder.flows.understanding import COMMANDS, Reader, Understanding
+from rejoinder.flows.understanding import Reader, Understanding
 from rejoinder.project.domain import Domain
 from rejoinder.project.flows import Flow
 
@@ -29,7 +30,7 @@ class FlowEngine(TrainedFlows):
     def load(cls, folder: Path, domain: Domain, *, has_stories: bool, local: "LocalGenerator | None") -> Self:
         stored = json.loads((folder / FLOWS_FILE).read_bytes())
         if stored["format"] > FORMAT:
-            raise ModelError("This model was trained by a newer rejoinder. Upgrade, or train it again.")
+            raise NewerModelError
         flows = {flow["id"]: Flow.from_json(flow) for flow in stored["flows"]}
         return cls(
             flows, domain, stored["generator"], stored["router"], stored["uses_nlu"], has_stories, local
@@ -49,10 +50,7 @@ class FlowEngine(TrainedFlows):
         message = tracker.latest_message
         if not self.has_stories or (message.text == "" and not message.intent):
             return True
-        commands = message.parse_data.get(COMMANDS)
-        return isinstance(commands, list) and any(
-            isinstance(command, dict) and command.get("command") != cm.Route.command for command in commands
-        )
+        return any(command.get("command") != cm.Route.command for command in commands_of(message))
 
     def next_move(self, tracker: Tracker) -> Move:
         return next_move(Draft(self, tracker))

@@ -9,7 +9,8 @@ from rejoinder.flows import commands as cm
 from rejoinder.flows.checking import active_flow_ids
 from rejoinder.flows.commands import Command, Origin
 from rejoinder.flows.scene import Scene
-from rejoinder.jsontext import Json, as_list
+from rejoinder.jsontext import Json
+from rejoinder.project.domain import takes_intent
 
 _BUILT_IN: dict[str | None, type[Command]] = {
     names.INTENT_RESTART: cm.Restart,
@@ -52,7 +53,7 @@ def _mapped_values(
         # The whole text is an answer to the open question, or a first value. It never replaces one.
         may_take_text = is_an_answer and (slot.name == asked or scene.slots[slot.name] is None)
         for mapping in scene.mappings_of(slot.name, active):
-            fits = _intent_fits(mapping, message) and _question_fits(mapping, active, asked)
+            fits = takes_intent(mapping, message.intent_name) and _question_fits(mapping, active, asked)
             if fits and (values := _values(mapping, message, may_take_text)):
                 found[slot.name] = mapping, values if slot.type == "list" else values[-1]
                 break
@@ -76,11 +77,6 @@ def _values(mapping: Json, message: UserUttered, may_take_text: bool) -> list[An
 
 def _source(mapping: Json) -> list[Any]:
     return [mapping.get(key) for key in ("type", "entity", "role", "group")]
-
-
-def _intent_fits(mapping: Json, message: UserUttered) -> bool:
-    wanted, intent = as_list(mapping.get("intent")), message.intent_name
-    return intent in wanted if wanted else intent not in as_list(mapping.get("not_intent"))
 
 
 def _question_fits(mapping: Json, active: list[str], asked: str | None) -> bool:

@@ -80,10 +80,6 @@ class Scene:
         return next(reversed(self.tasks), None)
 
     @property
-    def active_flow(self) -> Flow | None:
-        return self.flows.get(task.flow_id) if (task := self.task) else None
-
-    @property
     def question(self) -> Question | None:
         """What the assistant has just asked."""
         match self.frames[-2:]:

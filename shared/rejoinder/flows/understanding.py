@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast, get_args
 
 from rejoinder.conversation import events as ev
+from rejoinder.conversation.commands import COMMANDS, DESTINATION, REFUSED
 from rejoinder.conversation.names import INTENT_FALLBACK, ROUTE_SLOT
 from rejoinder.errors import LlmError
 from rejoinder.flows import commands as cm
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
     from rejoinder.flows.local.generator import LocalGenerator
     from rejoinder.flows.local.heard import Guess
 
-# Keys of a message's parse data.
-COMMANDS, REFUSED, DESTINATION, LOCAL = "commands", "refused_commands", "routed_to", "understood_locally"
+# In a message's parse data, when the local generator gave its commands.
+LOCAL = "understood_locally"
 
 _TOO_LONG, _EMPTY = "rasa_internal_error_user_input_too_long", "rasa_internal_error_user_input_empty"
 _BEGINNINGS = (cm.StartFlow, cm.Restart, cm.StartSession)

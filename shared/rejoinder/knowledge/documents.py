@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.encoder import Encoder
-from rejoinder.errors import ActionFailedError, ModelError
+from rejoinder.errors import ActionFailedError, NewerModelError
 from rejoinder.jsontext import Json
-from rejoinder.knowledge.index import PASSAGES_FILE, Index, Wanted, wanted_by
+from rejoinder.knowledge.index import PASSAGES_FILE, Index, Wanted, vector_of, wanted_by
 from rejoinder.knowledge.judging import RIVALS, Reading, confidence, read_best
 from rejoinder.knowledge.passages import HEADING_SEPARATOR, Hit, Passage
 from rejoinder.knowledge.questions import Question, question_from, typed_texts
@@ -44,13 +45,15 @@ class Documents:
     def __init__(self, folder: Path, settings: Json, encoder: Encoder | None) -> None:
         """With no encoder given, the folder has one."""
         if settings["format"] > FORMAT:
-            raise ModelError("This model was trained by a newer rejoinder. Upgrade, or train it again.")
+            raise NewerModelError
         self.settings = settings
         self.words = Words(self.settings["language"])
         self._encoder, self._reranker = encoder or Encoder(folder), Reranker(folder / RERANKER_FOLDER)
         self._speller = Speller(settings["own_words"], self._encoder.rank)
         # None if the passages are kept outside the archive.
         self._index = Index.load(folder) if (folder / PASSAGES_FILE).exists() else None
+        # The local command generator may try a search, which the action then asks for again.
+        self._in_the_archive = lru_cache(maxsize=16)(self._search_index)
 
     @property
     def is_in_the_archive(self) -> bool:
@@ -59,10 +62,11 @@ class Documents:
     def answers(self, text: str, least_closeness: float) -> bool:
         """Whether a passage with at least that cosine answers. False if finding out would take a call."""
         question = question_from(self._meant(text), (), self.words)
-        wanted = wanted_by(question, self._encoder, self.words)
-        if not (self._index and self._index.closeness(wanted[0].vector) >= least_closeness):
+        if not self._index:
             return False
-        hits = self._index.search(wanted, FOUND)
+        if self._index.closeness(vector_of(self._encoder, question.text)) < least_closeness:
+            return False
+        hits = self._in_the_archive(question)
         best = read_best(question, hits, self._reranker, self.words)[0]
         return bool(self._confidence(best, hits) >= self.settings["min_confidence"])
 
@@ -76,14 +80,19 @@ class Documents:
             found["context"] = question.context
         if not (question.leans or self.words.content(question.text)):
             return found
-        wanted = wanted_by(question, self._encoder, self.words)
         if self._index:
-            hits: Sequence[Hit] = self._index.search(wanted, FOUND)
+            hits = self._in_the_archive(question)
         elif retrieve:
-            hits = retrieve(Query(question, wanted, self.words, tracker))
+            hits = retrieve(
+                Query(question, wanted_by(question, self._encoder, self.words), self.words, tracker)
+            )
         else:
             raise ActionFailedError("The documents are in a vector store, and none is set up here.")
         return found | self._judged(question, hits) if hits else found
+
+    def _search_index(self, question: Question) -> Sequence[Hit]:
+        assert self._index
+        return self._index.search(wanted_by(question, self._encoder, self.words), FOUND)
 
     def _meant(self, text: str) -> str:
         return self._speller.mended(text, tokens.words(text))[0]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import regex
 
-from rejoinder.errors import ModelError
+from rejoinder.errors import ModelError, NewerModelError
 from rejoinder.jsontext import Json
 from rejoinder.nlu import steps
 from rejoinder.nlu.message import Parsing, Step
@@ -74,7 +74,7 @@ class Interpreter:
         except (OSError, ValueError) as error:
             raise ModelError(_DAMAGED) from error
         if stored["format"] > FORMAT:
-            raise ModelError("This model was trained by a newer rejoinder. Upgrade, or train it again.")
+            raise NewerModelError
         makers, learned = dict(_STEPS), None
         if stored["learned"]:
             from rejoinder.nlu.learned import Learned

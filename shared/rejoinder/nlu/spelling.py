@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import pairwise
 
 from rejoinder.nlu.tokens import Span, fold
+from rejoinder.nlu.typos import NEIGHBOURS, are_neighbours, difference
 
 # A word's place in the encoder's vocabulary, which is roughly by frequency. None if it is not a piece there.
 Rank = Callable[[str], int | None]
@@ -16,7 +16,6 @@ _SHORTEST, _LONGEST = 4, 24
 # So that a long text of nonsense costs no more than a short one.
 _MOST_TRIED = 12
 _HEAD = 3
-_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _ALIKE = ("aeiouyäöüáéíóúàèìòùâêôãõ", "ck", "cs", "sz", "nñ", "cç", "bv", "yz")
 _ENDING = re.compile(r"(?:ing|ed|d|es|s|ly|er|r|en|n|e)$")
 
@@ -27,17 +26,6 @@ _TWO_SLIPS = 5.0
 _MOST_FOR_OWN, _MOST_FOR_REAL = 5.0, 1.0
 # A real word this far down the vocabulary is rarer than a slip in one of the project's.
 _RARE = 9000
-
-
-def _neighbours() -> frozenset[str]:
-    pairs = [pair for row in _ROWS for pair in pairwise(row)]
-    for upper, lower in pairwise(_ROWS):
-        pairs += [*zip(upper, lower, strict=False), *zip(upper[1:], lower, strict=False)]
-    return frozenset(keys for a, b in pairs for keys in (a + b, b + a))
-
-
-_NEIGHBOURS = _neighbours()
-_BESIDE = {key: sorted(pair[1] for pair in _NEIGHBOURS if pair[0] == key) for key in "".join(_ROWS)}
 _CONFUSED = frozenset(a + b for letters in _ALIKE for a in letters for b in letters)
 
 
@@ -136,17 +124,19 @@ class Speller:
 
 def _cost(typed: str, meant: str) -> float:
     """Of the one slip between the two."""
-    at = next((at for at, letter in enumerate(typed) if letter != meant[at : at + 1]), len(typed))
+    at, wrong, right = difference(typed, meant)
     extra, before = _AT_THE_START * (at == 0), typed[:at][-1:]
-    if len(typed) < len(meant):
-        return extra + (_LIKELY if meant[at] == before else _POSSIBLE)
-    if len(typed) > len(meant):
-        is_brushed = not _NEIGHBOURS.isdisjoint([before + typed[at], typed[at : at + 2]])
-        return extra + (_LIKELY if typed[at] == before else _POSSIBLE if is_brushed else _UNLIKELY)
-    if typed[at + 1 :] != meant[at + 1 :]:
+    if not wrong:
+        return extra + (_LIKELY if right == before else _POSSIBLE)
+    if not right:
+        is_brushed = are_neighbours(wrong, before) or are_neighbours(wrong, typed[at + 1 : at + 2])
+        return extra + (_LIKELY if wrong == before else _POSSIBLE if is_brushed else _UNLIKELY)
+    if len(wrong) > 1:
+        # Two letters have changed places.
         return _LIKELY + extra / 2
-    pair = typed[at] + meant[at]
-    return extra + (_LIKELY if pair in _NEIGHBOURS else _POSSIBLE if pair in _CONFUSED else _UNLIKELY)
+    if are_neighbours(wrong, right):
+        return extra + _LIKELY
+    return extra + (_POSSIBLE if wrong + right in _CONFUSED else _UNLIKELY)
 
 
 def _likely_slips(word: str) -> Iterator[str]:
@@ -155,7 +145,7 @@ def _likely_slips(word: str) -> Iterator[str]:
         head, typed, tail = word[:at], word[at], word[at + 1 :]
         yield head + tail[:1] + typed + tail[1:] if tail else word + typed
         yield head + tail if typed == head[-1] else head + typed + typed + tail
-        yield from (head + letter + tail for letter in _BESIDE.get(typed, ""))
+        yield from (head + letter + tail for letter in NEIGHBOURS.get(typed, ()))
 
 
 def _without_a_letter(word: str) -> list[str]:

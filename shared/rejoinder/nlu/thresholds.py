@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+from rejoinder.conversation.selections import selection_for
 from rejoinder.jsontext import Json
 
 
@@ -17,9 +18,9 @@ class Guess(NamedTuple):
 
     @classmethod
     def of(cls, intent: Json, ranking: list[Json], parsed: Json) -> Self:
-        name, selected = intent["name"] or "", parsed.get("response_selector") or {}
+        name = intent["name"] or ""
         lead = ranking[0]["confidence"] - ranking[1]["confidence"] if len(ranking) > 1 else 1.0
-        response = (selected.get(name) or selected.get("default") or {}).get("response") or {}
+        response = selection_for(name, parsed).get("response") or {}
         if (key := response.get("intent_response_key") or "").startswith(f"{name}/"):
             return cls(key, intent["confidence"], lead, response.get("confidence", 1.0))
         return cls(name, intent["confidence"], lead)

@@ -3,14 +3,14 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
 from rejoinder.conversation import names
 from rejoinder.conversation.names import ACTION_TRIGGER_SEARCH, SEARCH_POLICY
-from rejoinder.errors import Source
+from rejoinder.errors import ProjectError, Source
 from rejoinder.jsontext import Json, as_list
 from rejoinder.project.config import Component
 from rejoinder.project.domain import Domain
@@ -20,10 +20,11 @@ from rejoinder.project.loading import Project, all_steps
 from rejoinder.project.nlu_data import Example
 from rejoinder.project.nodes import located, suggestion
 from rejoinder.project.stories import ActionStep, LoopStep, SlotStep, Step, UserStep
+from rejoinder.project.typed_slots import default_texts
 
 logger = logging.getLogger(__name__)
 
-_MAX_WARNINGS_WHILE_TRAINING = 20
+_MAX_SHOWN_WHILE_TRAINING = 20
 _FALLBACK_RESPONSES = {
     names.ACTION_DEFAULT_FALLBACK: names.UTTER_DEFAULT,
     names.ACTION_ASK_REPHRASE: names.UTTER_ASK_REPHRASE,
@@ -53,9 +54,9 @@ class Finding:
 def warn_about_project(project: Project) -> None:
     """Log what is likely to make the assistant misbehave, gravest first."""
     findings = sorted(_likely_mistakes(project), key=lambda finding: -finding.severity)
-    for finding in (*_baffling_mistakes(project), *findings[:_MAX_WARNINGS_WHILE_TRAINING]):
+    for finding in (*_baffling_mistakes(project), *findings[:_MAX_SHOWN_WHILE_TRAINING]):
         logger.warning("%s", finding)
-    if (more := len(findings) - _MAX_WARNINGS_WHILE_TRAINING) > 0:
+    if (more := len(findings) - _MAX_SHOWN_WHILE_TRAINING) > 0:
         logger.warning("There are %d more warnings. 'rejoinder data validate' lists them all.", more)
 
 
@@ -102,6 +103,16 @@ def distinct(findings: Iterable[Finding]) -> list[Finding]:
         if finding.severity > kept.setdefault(finding.message, finding).severity:
             kept[finding.message] = finding
     return list(kept.values())
+
+
+def refuse(faults: Sequence[tuple[Source | None, str]]) -> None:
+    """Stops training with one error that lists these places and messages, if there are any."""
+    if faults:
+        (source, first), *others = faults[:_MAX_SHOWN_WHILE_TRAINING]
+        lines = [first, *(located(*fault) for fault in others)]
+        if (more := len(faults) - _MAX_SHOWN_WHILE_TRAINING) > 0:
+            lines.append(f"There are {more} more; 'data validate' lists them all.")
+        raise ProjectError("\n".join(lines), source)
 
 
 def undeclared_action(name: str, domain: Domain) -> str:
@@ -333,8 +344,6 @@ def _unused(project: Project, named_in_code: Collection[str]) -> Iterator[Findin
             yield Finding(Severity.WARNING, f"The intent '{intent}' is not used in any {users}.", source)
     used = {*in_stories, *named_in_code, *_DEFAULT_RESPONSES, *names.NOTICES}
     if domain.typed_slots:
-        from rejoinder.project.typed_slots import default_texts
-
         used.update(default_texts())
     for form in domain.forms.values():
         used.update(*(_questions(form.name, slot) for slot in form.required_slots))

@@ -11,6 +11,7 @@ from rejoinder.jsontext import Json
 from rejoinder.project.nodes import Node, expand_variables
 from rejoinder.project.strays import SECTIONS
 from rejoinder.project.yaml_io import parse_document, read_document, resolve_scalar
+from rejoinder.timezones import is_timezone
 
 DEFAULT_PIPELINE: Sequence[Json] = (
     {"name": "WhitespaceTokenizer"},
@@ -155,6 +156,12 @@ def _language(node: Node) -> str:
     """The bare language of `pt-BR` or `en_core_web_md`. Brazilian projects write `br` for `pt`."""
     code = re.split(r"[-_ .]", node.text("'language'").strip().lower())[0]
     return next((known for known, names in _LANGUAGE_NAMES.items() if code in names), code)
+
+
+def read_timezone(node: Node) -> str:
+    if not is_timezone(name := node.name("'timezone'")):
+        raise node.fault(f"'{name}' is not a time zone. Use a name such as Europe/Berlin.")
+    return name
 
 
 def language_meant(word: str) -> str | None:

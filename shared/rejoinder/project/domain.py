@@ -240,6 +240,13 @@ class Domain:
         return bool((self._data.get("config") or {}).get("store_entities_as_slots", True))
 
 
+def takes_intent(mapping: Json, intent: str | None, ignored: Sequence[str] = ()) -> bool:
+    """Whether a slot's mapping applies to this intent. `ignored` adds to its `not_intent`."""
+    if wanted := as_list(mapping.get("intent")):
+        return intent in wanted
+    return intent not in (*as_list(mapping.get("not_intent")), *ignored)
+
+
 def _slot(name: str, spec: Json) -> Slot:
     values = [str(value).lower() for value in spec.get("values") or () if value is not None]
     if spec["type"] == "categorical" and OTHER_CATEGORY not in values:

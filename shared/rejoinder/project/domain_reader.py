@@ -25,7 +25,6 @@ DEFAULT_SESSION_CONFIG = {"session_expiration_time": 60, "carry_over_slots_to_ne
 _LISTS = ("intents", "entities", "actions")
 _TABLES = ("forms", "responses", "slots")
 
-_NAMED_SECTIONS = ("intents", "entities", "actions", "responses", "slots", "forms")
 # The last two are written by Rasa, in a domain that it has served.
 _INTENT_KEYS = ("use_entities", "ignore_entities", "triggers", "is_retrieval_intent", "used_entities")
 _SETTINGS = (
@@ -176,7 +175,7 @@ def domain_part(document: Node) -> DomainPart:
             # Rasa 1.x called responses templates.
             section = "responses" if key == "templates" and "responses" not in document else key
             part.data[section] = _section(section, node, document, part)
-            if section in _NAMED_SECTIONS:
+            if section in (*_LISTS, *_TABLES):
                 for name, place in _declarations(section, node):
                     part.sources.setdefault((section, name), place.source)
         if document["forms"].is_list:
@@ -221,7 +220,7 @@ def _slots(section: Node, part: DomainPart, *, needs_mappings: bool) -> Json:
 
 def _declarations(key: str, section: Node) -> list[tuple[str, Node]]:
     """Each name with what stands under it. A bare name has an empty node."""
-    if section.is_mapping and key not in ("intents", "entities", "actions"):
+    if section.is_mapping and key not in _LISTS:
         return list(section.value.items())
     found = []
     for item in section.items(f"'{key}'"):

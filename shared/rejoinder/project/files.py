@@ -10,8 +10,6 @@ from pathlib import Path
 from rejoinder.errors import ProjectError, Source
 from rejoinder.project.nodes import mistyped
 
-_SUFFIXES = (".yml", ".yaml")
-
 MAX_FILE_BYTES = 64 * 2**20
 YAML_SUFFIXES = (".yml", ".yaml")
 
@@ -23,7 +21,7 @@ _PASSED_OVER = (".", "~$", "#")
 
 def usual_file(stem: str, folder: Path = Path()) -> Path | None:
     """`config` finds `config.yml`, or else `config.yaml`."""
-    found = list(filter(None, (_named(folder, stem + suffix) for suffix in _SUFFIXES)))
+    found = list(filter(None, (_named(folder, stem + suffix) for suffix in YAML_SUFFIXES)))
     if len(found) > 1 and read_text(found[0]) != read_text(found[1]):
         message = f"This differs from {found[0]}, and only one is read. Keep one."
         raise ProjectError(message, Source(str(found[1])))
@@ -31,13 +29,13 @@ def usual_file(stem: str, folder: Path = Path()) -> Path | None:
         return found[0]
     # A name such as `config2.yml` is a variant that was set aside, and no slip.
     for path in sorted(folder.glob("*")):
-        if path.suffix.lower() in _SUFFIXES and path.stem.isalpha() and mistyped(path.stem, [stem]):
+        if path.suffix.lower() in YAML_SUFFIXES and path.stem.isalpha() and mistyped(path.stem, [stem]):
             raise ProjectError(
                 f"This file is not read under this name. Rename it to {stem}.yml, or move it away.",
                 Source(str(path)),
             )
     if hidden := _named(
-        folder, *(stem + suffix + more for suffix in _SUFFIXES for more in (".txt", *_SUFFIXES))
+        folder, *(stem + suffix + more for suffix in YAML_SUFFIXES for more in (".txt", *YAML_SUFFIXES))
     ):
         raise ProjectError(
             f"This file is not read, because of its ending. Rename it to {stem}.yml.", Source(str(hidden))
@@ -90,6 +88,12 @@ def write_text(path: Path, text: str) -> None:
         path.write_text(text, encoding="utf-8", newline="\n")
     except OSError as error:
         raise ProjectError(f"Cannot write this file: {error.strerror}.", Source(str(path))) from error
+
+
+def require_empty(out: Path) -> None:
+    """For the folder that a copy of the project goes to, which need not exist."""
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise ProjectError("This is not an empty folder. Name another with --out.", Source(str(out)))
 
 
 def find_files(paths: Iterable[Path], suffixes: Collection[str] | None = YAML_SUFFIXES) -> list[Path]:

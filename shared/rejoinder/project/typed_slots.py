@@ -6,10 +6,9 @@ from contextlib import suppress
 from datetime import date, datetime
 from functools import cache
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 from rejoinder.jsontext import Json
-from rejoinder.project.config import Config
+from rejoinder.project.config import Config, read_timezone
 from rejoinder.project.domain import WEEKDAYS, Domain
 from rejoinder.project.nodes import Node, suggestion
 from rejoinder.project.yaml_io import read_yaml
@@ -47,7 +46,7 @@ def read_holding(name: str, node: Node) -> Json:
         settings[key] = _bound(key, node[key], holds)
     _check_order(name, node, settings)
     if "timezone" in node:
-        settings["timezone"] = _timezone(node["timezone"])
+        settings["timezone"] = read_timezone(node["timezone"])
     if "locale" in node:
         settings["locale"] = node["locale"].name("'locale'")
     return settings
@@ -137,13 +136,6 @@ def _check_order(name: str, node: Node, settings: Json) -> None:
             raise node[last].fault(f"No value would do for '{name}', since '{last}' is below '{first}'.")
 
 
-def _timezone(node: Node) -> str:
-    try:
-        return ZoneInfo(name := node.name("'timezone'")).key
-    except (KeyError, ValueError, OSError):
-        raise node.fault(f"'{name}' is not a time zone. Use a name such as Europe/Berlin.") from None
-
-
 def with_typed_defaults(domain: Domain, config: Config) -> Domain:
     """The time zone and the locale go into each slot, since every kind of model keeps its domain."""
     data, ambient = domain.as_dict(), _ambient(config)
@@ -164,7 +156,7 @@ def _ambient(config: Config) -> Json:
     generators = [it for it in config.pipeline if it.name.endswith("CommandGenerator")]
     ducklings = [it for it in config.pipeline if "Duckling" in it.name]
     zones = (
-        _timezone(Node(it.settings["timezone"], it.source.file, it.source.line))
+        read_timezone(Node(it.settings["timezone"], it.source.file, it.source.line))
         for it in (*generators, *ducklings)
         if it.settings.get("timezone")
     )

@@ -8,7 +8,7 @@ from rejoinder.conversation.names import SEARCH_POLICY
 from rejoinder.errors import ProjectError
 from rejoinder.flows.trained import FORMAT
 from rejoinder.jsontext import Json, as_list
-from rejoinder.project.checks import Finding, Severity
+from rejoinder.project.checks import Finding, Severity, refuse
 from rejoinder.project.config import Component
 from rejoinder.project.loading import Project
 from rejoinder.project.nodes import Node
@@ -39,7 +39,6 @@ _GENERATOR_DEFAULTS = {
 }
 _RETRIEVAL_DEFAULTS = {"active": True, "num_flows": 20, "turns_to_embed": 1, "should_embed_slots": True}
 _ROUTER_KEYS = ("calm_entry", "nlu_entry", "llm", "prompt_template", "prompt")
-_MOST_FAULTS_SHOWN = 20
 
 
 def without_flow_components(project: Project) -> Project:
@@ -69,13 +68,7 @@ def without_flow_components(project: Project) -> Project:
 
 def train_flows(project: Project) -> Json:
     settings, findings = _settings(project), _findings(project)
-    if errors := [finding for finding in findings if finding.severity is Severity.ERROR]:
-        lines = [errors[0].message, *map(str, errors[1:_MOST_FAULTS_SHOWN])]
-        if len(errors) > _MOST_FAULTS_SHOWN:
-            lines.append(
-                f"There are {len(errors) - _MOST_FAULTS_SHOWN} more; 'data validate' lists them all."
-            )
-        raise ProjectError("\n".join(lines), errors[0].source)
+    refuse([(it.source, it.message) for it in findings if it.severity is Severity.ERROR])
     for finding in findings:
         if finding.severity is Severity.WARNING:
             logger.warning("%s", finding)

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from rejoinder.errors import ProjectError, Source
 from rejoinder.jsontext import Json
 from rejoinder.project.checks import Finding, Severity
-from rejoinder.project.config import Component, Config
+from rejoinder.project.config import Component, Config, read_timezone
 from rejoinder.project.files import read_text
 from rejoinder.project.nodes import VARIABLE, Node, suggestion
 from rejoinder.project.yaml_io import read_document
@@ -16,12 +15,7 @@ from rejoinder.training.components import table_of
 
 
 def check_timezone(name: str, component: Component) -> None:
-    try:
-        ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ProjectError(
-            f"'{name}' is not a time zone. Use a name such as Europe/Berlin.", component.source
-        ) from None
+    read_timezone(Node(name, component.source.file, component.source.line))
 
 
 def llm_of(component: Component) -> Json:

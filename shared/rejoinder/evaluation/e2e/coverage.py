@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from rejoinder.conversation.commands import commands_of
 from rejoinder.conversation.events import DialogueStackUpdated, UserUttered
 from rejoinder.evaluation.e2e.report import table
 from rejoinder.evaluation.e2e.results import Result
@@ -59,4 +60,4 @@ def _figures(steps: int, missing: int) -> list[object]:
 
 def _commands(results: Sequence[Result]) -> Counter[str]:
     messages = (event for result in results for event in result.events if isinstance(event, UserUttered))
-    return Counter(it["command"] for message in messages for it in message.parse_data.get("commands") or ())
+    return Counter(it["command"] for message in messages for it in commands_of(message))

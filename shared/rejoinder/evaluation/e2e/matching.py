@@ -9,6 +9,7 @@ from typing import Any
 from rejoinder.conversation import events as ev
 from rejoinder.conversation.events import Event
 from rejoinder.conversation.names import ACTION_LISTEN
+from rejoinder.flows.frames import CLARIFICATION
 from rejoinder.jsontext import Json
 from rejoinder.project.e2e.cases import (
     ANY_VALUE,
@@ -21,7 +22,6 @@ from rejoinder.project.e2e.cases import (
     SlotValue,
 )
 
-_CLARIFICATION = "pattern_clarification"
 _FLOW_ENDS = {"flow_completed": ev.FlowCompleted, "flow_cancelled": ev.FlowCancelled}
 
 
@@ -114,7 +114,7 @@ def _offers(check: ClarificationCheck, event: Event) -> bool:
 
 
 def _offered(check: ClarificationCheck, event: Event) -> list[str]:
-    if not isinstance(event, ev.FlowStarted) or event.flow_id != _CLARIFICATION:
+    if not isinstance(event, ev.FlowStarted) or event.flow_id != CLARIFICATION:
         return []
     return list(event.metadata.get("flow_ids" if check.by_id else "names") or ())
 

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from rejoinder.conversation import events as ev
+from rejoinder.conversation.commands import REFUSED, commands_of
 from rejoinder.conversation.events import Event
 from rejoinder.conversation.names import ACTION_LISTEN, FLOW_ACTIONS
 from rejoinder.evaluation.e2e.matching import in_words, shown
 from rejoinder.evaluation.e2e.results import Result, Verdict
+from rejoinder.flows.frames import COLLECT
 from rejoinder.jsontext import Json
-from rejoinder.project.flows import PATTERN_PREFIX
 
 NO_JUDGE = "It needs a language model as its judge: 'llm_judge' in conftest.yml, and no --no-llm."
 
@@ -54,8 +55,8 @@ def transcript(result: Result) -> Iterator[str]:
 
 def _detail(event: Event) -> str | None:
     match event:
-        case ev.UserUttered() if commands := event.parse_data.get("commands"):
-            refused = event.parse_data.get("refused_commands") or ()
+        case ev.UserUttered() if commands := commands_of(event):
+            refused = commands_of(event, REFUSED)
             reasons = (f"{_command(command)} (refused: {command['because']})" for command in refused)
             return f"commands: {'; '.join([*map(_command, commands), *reasons])}"
         case ev.UserUttered() if event.intent_name:
@@ -67,7 +68,7 @@ def _detail(event: Event) -> str | None:
             return f"slot {event.key} = {shown(event.value)}"
         case ev.ActionExecuted(action_name=str(name)) if name not in (ACTION_LISTEN, *FLOW_ACTIONS):
             return None if name.startswith("utter_") else f"action {name}"
-    if isinstance(event, _FLOW_EVENTS) and event.flow_id != f"{PATTERN_PREFIX}collect_information":
+    if isinstance(event, _FLOW_EVENTS) and event.flow_id != COLLECT:
         return f"{event.type_name.replace('_', ' ')} {event.flow_id}"
     return None
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
+from rejoinder.conversation.commands import commands_of
 from rejoinder.flows.commands import CannotHandle, ChitChat, Command, Search
 from rejoinder.flows.local.assigning import Assignment, Situation, assign
 from rejoinder.flows.local.model import LocalModel
@@ -172,8 +173,7 @@ class Heard:
     @property
     def earlier_commands(self) -> list[Json]:
         """Those of the user's previous message."""
-        commands = self.scene.tracker.latest_message.parse_data.get("commands")
-        return [it for it in commands if isinstance(it, dict)] if isinstance(commands, list) else []
+        return commands_of(self.scene.tracker.latest_message)
 
     @property
     def is_second_try(self) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rejoinder.encoder import Encoder, Floats
-from rejoinder.errors import ModelError
+from rejoinder.errors import NewerModelError
 from rejoinder.flows.local.profiles import SlotProfile
 from rejoinder.flows.local.reading import MessageReader
 from rejoinder.flows.local.words import Words
@@ -62,7 +62,7 @@ class LocalModel:
         """With no encoder given, the folder has one."""
         state = json.loads((folder / STATE_FILE).read_bytes())
         if state["format"] > FORMAT:
-            raise ModelError("This model was trained by a newer rejoinder. Upgrade, or train it again.")
+            raise NewerModelError
         self.words, self.language = Words(state["words"]), str(state["language"])
         self.encoder = encoder or Encoder(folder)
         self.reader = MessageReader(folder, self.encoder, self.words.weekdays)

@@ -9,6 +9,7 @@ from rejoinder.errors import ProjectError
 from rejoinder.jsontext import Json
 from rejoinder.nlu.duckling import addresses
 from rejoinder.nlu.duckling.chart import longest_matches
+from rejoinder.timezones import is_timezone
 
 logger = logging.getLogger(__name__)
 
@@ -67,12 +68,12 @@ class DucklingExtractor:
 def timezone_of(metadata: Json | None, default: str) -> str:
     """The sender's, if their message names one that exists."""
     timezone = (metadata or {}).get("timezone")
-    return timezone if isinstance(timezone, str) and _is_timezone(timezone) else default
+    return timezone if isinstance(timezone, str) and is_timezone(timezone) else default
 
 
 def check_settings(settings: Json, language: str) -> None:
     """For training. Serving need not load the time zones before a message has a time in it."""
-    if (timezone := settings.get("timezone")) and not _is_timezone(str(timezone)):
+    if (timezone := settings.get("timezone")) and not is_timezone(str(timezone)):
         raise ProjectError(
             f"{NAME} does not know the timezone '{timezone}'. Use a name such as Europe/Berlin."
         )
@@ -102,9 +103,14 @@ def shortcomings(settings: Json, language: str) -> dict[str, str]:
     return dict.fromkeys(sorted(wanted - DIMENSIONS), absent) | dict.fromkeys(partial, wordless)
 
 
-def _locale(settings: Json, language: str) -> tuple[str, str]:
-    language, region = [*re.split("[_.-]", str(settings.get("locale") or language or "en")), ""][:2]
+def split_locale(locale: str) -> tuple[str, str]:
+    """The language and the region of `en_GB`. The region may be empty."""
+    language, region = [*re.split("[_.-]", locale), ""][:2]
     return language.lower(), region.upper()
+
+
+def _locale(settings: Json, language: str) -> tuple[str, str]:
+    return split_locale(str(settings.get("locale") or language or "en"))
 
 
 def _entity(match: Json) -> Json:
@@ -146,15 +152,3 @@ def _timeout(settings: Json) -> float:
     if not re.fullmatch(r"\d*\.?\d+", str(timeout)) or not float(timeout):
         raise ProjectError(f"{NAME}'s 'timeout' must be a number of seconds.")
     return float(timeout)
-
-
-def _is_timezone(name: str) -> bool:
-    from zoneinfo import ZoneInfo
-
-    if not re.fullmatch(r"[\w+-]{1,30}(/[\w+-]{1,30}){0,2}", name, re.ASCII):
-        return False
-    try:
-        ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        return False
-    return True

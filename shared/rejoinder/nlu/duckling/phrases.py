@@ -23,7 +23,7 @@ from rejoinder.jsontext import Json
 from rejoinder.nlu.duckling import numerals
 from rejoinder.nlu.duckling.chart import Candidate, Grammar, Phrase, longest_matches
 from rejoinder.nlu.duckling.fragments import Surroundings
-from rejoinder.nlu.duckling.replies import plainly_times
+from rejoinder.nlu.duckling.replies import CLAUSE_END, plainly_times
 from rejoinder.nlu.duckling.slips import Slips
 
 LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt")
@@ -52,7 +52,6 @@ _UNITS = frozenset({"Currency", "Unit", "DistanceUnit", "TemperatureUnit", "Volu
 _MENDED = ("WeekdayName", "MonthName", "DayOffset", "PartName", "NamedPart", "WeekdayPart", "Weekend")
 _LIGHTLY_MENDED = ("Step", "StepAfter", "Unit", "NamedLength", "NamedHour", "later_than", "earlier_than")
 _MONTH_FIRST_REGIONS = ("", "US", "CA", "PH")
-_CLAUSE_END = re.compile(r"\s{0,9}(?:$|[.,;!?])")
 
 
 def tokenize(text: str) -> list[Token]:
@@ -264,7 +263,7 @@ def _in_context(text: str, seeds: list[Phrase], resumes_at: dict[int, int]) -> I
         if symbol == "Unit" and start == 0:
             # The article is often left out there: "day after Christmas".
             yield Phrase(start, end, "OpeningUnit", value)
-        if symbol == "Ordinal" and _CLAUSE_END.match(text, end):
+        if symbol == "Ordinal" and CLAUSE_END.match(text, end):
             # "The first" is a date at the end of a clause, but not in "the first one".
             yield Phrase(start, end, "LoneOrdinal", value)
         if symbol != "Number" or not isinstance(value, int) or value < 0:
@@ -276,7 +275,7 @@ def _in_context(text: str, seeds: list[Phrase], resumes_at: dict[int, int]) -> I
                 yield Phrase(start, endings[end], "Ordinal", value)
         if not counts_something:
             yield Phrase(start, end, "Bare", value)
-            if _CLAUSE_END.match(text, end):
+            if CLAUSE_END.match(text, end):
                 yield Phrase(start, end, "Final", value)
 
 

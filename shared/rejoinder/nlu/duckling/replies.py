@@ -16,7 +16,7 @@ _AROUND = frozenset(
 _WORD = re.compile(r"\w")
 _MID_SENTENCE = re.compile(r"[a-z,] $")
 _NO_NAME_FOLLOWS = re.compile(r"(?! [A-Z][a-z])")
-_CLAUSE_END = re.compile(r"\s{0,9}(?:$|[.,;!?])")
+CLAUSE_END = re.compile(r"\s{0,9}(?:$|[.,;!?])")
 
 
 def plainly_times(text: str, seeds: Sequence[Phrase]) -> Iterator[Phrase]:
@@ -45,6 +45,6 @@ def plainly_times(text: str, seeds: Sequence[Phrase]) -> Iterator[Phrase]:
         elif (start, end) in places["short"]:
             has_capital = text[start:end].istitle() and _MID_SENTENCE.search(text[max(start - 2, 0) : start])
             if (has_capital and _NO_NAME_FOLLOWS.match(text, end)) or (
-                start - 1 in lead_ends and _CLAUSE_END.match(text, end)
+                start - 1 in lead_ends and CLAUSE_END.match(text, end)
             ):
                 yield seed

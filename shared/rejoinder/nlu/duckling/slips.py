@@ -7,11 +7,8 @@ The real words that are still near enough are listed as `real` in the language's
 from collections.abc import Collection, Mapping
 from functools import lru_cache
 
-_KEYS = {
-    key: (row, column + row / 2)
-    for row, keys in enumerate(("qwertyuiop", "asdfghjkl", "zxcvbnm"))
-    for column, key in enumerate(keys)
-}
+from rejoinder.nlu.typos import are_neighbours, difference, is_within
+
 _LONGEST = 24
 
 
@@ -49,7 +46,7 @@ class Slips:
         return min(near, key=len) if len({self._meanings[it] for it in near}) == 1 else None
 
     def _is_slip(self, word: str, name: str, is_capitalised: bool) -> bool:
-        at, typed, meant = _difference(word, name)
+        at, typed, meant = difference(word, name)
         if len(typed) == 2 and typed == meant[::-1]:
             return at > 0 or len(name) > 5
         if len(typed) == 1 and not meant and at and typed == name[at - 1]:
@@ -57,7 +54,7 @@ class Slips:
         if max(len(typed), len(meant)) > 1 or len(name) < 5 or name in self._helpers:
             return False
         is_last = at + len(meant) == len(name)
-        is_neighbour = bool(typed) and _are_neighbours(typed, meant or name[max(at - 1, 0)])
+        is_neighbour = bool(typed) and are_neighbours(typed, meant or name[max(at - 1, 0)])
         if at == 0:
             return len(name) > 7 or (len(name) > 5 and is_neighbour and not is_capitalised)
         # Names differ from these most often at the end: Sundar, Frida, Marcy, Domenico.
@@ -70,37 +67,6 @@ class Slips:
         return is_neighbour or not (typed or is_last)
 
 
-def _difference(word: str, name: str) -> tuple[int, str, str]:
-    """Where they part, and what each has before they meet again."""
-    shortest, head, tail = min(len(word), len(name)), 0, 0
-    while head < shortest and word[head] == name[head]:
-        head += 1
-    while head + tail < shortest and word[-1 - tail] == name[-1 - tail]:
-        tail += 1
-    return head, word[head : len(word) - tail], name[head : len(name) - tail]
-
-
-def _are_neighbours(one: str, other: str) -> bool:
-    return (
-        one in _KEYS
-        and other in _KEYS
-        and all(abs(a - b) <= 1 for a, b in zip(_KEYS[one], _KEYS[other], strict=True))
-    )
-
-
 def _is_misspelt(word: str, name: str) -> bool:
     """Two slips in a long word, as in "wensday". Without its ends, "remember" would be December."""
-    return len(name) > 7 and word[0] == name[0] and word[-2:] == name[-2:] and _is_near(word, name, 2)
-
-
-def _is_near(one: str, other: str, most: int) -> bool:
-    if most < 0 or abs(len(one) - len(other)) > most:
-        return False
-    if not one or not other:
-        return True
-    if one[0] == other[0]:
-        return _is_near(one[1:], other[1:], most)
-    rests = [(one[1:], other), (one, other[1:]), (one[1:], other[1:])]
-    if one[1::-1] == other[:2]:
-        rests.append((one[2:], other[2:]))
-    return any(_is_near(*pair, most - 1) for pair in rests)
+    return len(name) > 7 and word[0] == name[0] and word[-2:] == name[-2:] and is_within(2, word, name)

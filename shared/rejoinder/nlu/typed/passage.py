@@ -6,14 +6,13 @@ changes none if it comes first, a `doubt` may reverse or qualify one, and an `as
 explains the rest.
 """
 
-import re
-import string
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from functools import cache
 from pathlib import Path
 
 from rejoinder.nlu.duckling.chart import Phrase
+from rejoinder.nlu.duckling.extractor import split_locale
 from rejoinder.nlu.duckling.phrases import PhraseFinder, Token, Vocabulary, tokenize
 
 _DUCKLING_FILLERS = ("at", "on", "the", "about", "opener", "of", "day_ordinal", "idiom")
@@ -38,11 +37,6 @@ def _finder(language: str, region: str) -> PhraseFinder:
 @cache
 def _own_words(language: str) -> Vocabulary:
     return Vocabulary(language, Path(__file__).with_name("words"))
-
-
-def split_locale(locale: str) -> tuple[str, str]:
-    language, region = [*re.split("[_.-]", locale), ""][:2]
-    return language.lower(), region.upper()
 
 
 class Passage:
@@ -85,11 +79,3 @@ class Passage:
 
 def lies_in(part: Phrase | Token, phrases: Iterable[Phrase]) -> bool:
     return any(phrase.start <= part[0] and part[1] <= phrase.end for phrase in phrases)
-
-
-def slips_of(word: str) -> Iterator[str]:
-    """Each word that one letter more, less, changed or swapped makes of this one."""
-    for head, tail in ((word[:at], word[at:]) for at in range(len(word) + 1)):
-        yield from (head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:])
-        for letter in string.ascii_lowercase:
-            yield from (head + letter + tail, head + letter + tail[1:])

@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from rejoinder.nlu.duckling.chart import Phrase
-from rejoinder.nlu.typed.passage import Passage, Source, lies_in, slips_of
+from rejoinder.nlu.typed.passage import Passage, Source, lies_in
+from rejoinder.nlu.typos import slips_of
 
 _QUALIFIERS = ("over", "under", "half", "quarter", "percent", "Scale", "negative", "vague")
 

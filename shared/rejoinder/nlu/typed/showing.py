@@ -5,10 +5,10 @@ from datetime import date, time
 from typing import Any, NamedTuple
 
 from rejoinder.jsontext import Json
+from rejoinder.nlu.duckling.extractor import split_locale
 from rejoinder.nlu.duckling.numerals import has_decimal_point
 from rejoinder.nlu.duckling.phrases import LANGUAGES, is_month_first, names_in
 from rejoinder.nlu.typed.moment import Hours, Moment
-from rejoinder.nlu.typed.passage import split_locale
 
 
 class _Style(NamedTuple):

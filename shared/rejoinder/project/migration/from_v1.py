@@ -13,7 +13,7 @@ from rejoinder.project.documents import FORMAT_VERSION, json_document, markdown_
 from rejoinder.project.domain import Domain
 from rejoinder.project.domain_reader import DEFAULT_SESSION_CONFIG, by_name, finished, read_domain_part
 from rejoinder.project.domain_v2 import upgraded
-from rejoinder.project.files import find_files, read_text, write_text
+from rejoinder.project.files import find_files, read_text, require_empty, write_text
 from rejoinder.project.migration.markdown import read_markdown, renamed_action
 from rejoinder.project.nlu_reader import nlu_from_documents
 from rejoinder.project.nlu_writer import nlu_to_yaml
@@ -101,8 +101,7 @@ def _fallback_action(settings: Json) -> str:
 
 def migrate_project(config: Path | None, domain: Path | None, data: Sequence[Path], out: Path) -> list[str]:
     """Nothing is written until every file has been read. Returns what needs a person."""
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise ProjectError("This is not an empty folder. Name another with --out.", Source(str(out)))
+    require_empty(out)
     # Variables stay as they are written.
     settings = config_from_document(read_document(config) if config else Node(None))
     old = Domain(upgraded(read_domain_part(domain).data) if domain else {})

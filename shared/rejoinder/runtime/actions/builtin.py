@@ -9,6 +9,7 @@ from rejoinder.conversation import events as ev
 from rejoinder.conversation import names
 from rejoinder.conversation.events import Event
 from rejoinder.conversation.names import ACTION_LISTEN, REQUESTED_SLOT
+from rejoinder.conversation.selections import selection_for
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.errors import RejoinderError, UnavailableError, WriteConflictError
 from rejoinder.jsontext import Json
@@ -55,8 +56,7 @@ def respond(name: str, tracker: Tracker, context: Context) -> list[Event]:
         info = (tracker.stack[-1].get("info") if tracker.stack else None) or {}
         return [notice(name, tracker, context, {f"info.{key}": value for key, value in info.items()} or None)]
     if (intent := name.removeprefix("utter_")) in context.domain.retrieval_intents:
-        selections = tracker.latest_message.parse_data.get("response_selector") or {}
-        selection = selections.get(intent) or selections.get("default") or {}
+        selection = selection_for(intent, tracker.latest_message.parse_data)
         name = selection.get("response", {}).get("utter_action") or name
     return _say_or_report(name, tracker, context)
 

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from rejoinder.conversation import events as ev
 from rejoinder.conversation import names
+from rejoinder.conversation.commands import commands_of
 from rejoinder.conversation.events import Event
 from rejoinder.conversation.failures import FAILURE, Failure
 from rejoinder.conversation.tracker import Tracker
@@ -87,7 +88,7 @@ def _cancel(draft: Draft, context: Context) -> None:
     ]
     for task in named[-1:]:
         # The same message may have given values for the flow that it starts instead.
-        commands = draft.tracker.latest_message.parse_data.get("commands") or ()
+        commands = commands_of(draft.tracker.latest_message)
         wanted = {slot for it in draft.tasks if not it.has_begun for slot in draft.questions_of(it.flow_id)}
         draft.cancel(task, keeping=wanted.intersection(command.get("name") for command in commands))
         draft.go_on_after(task.flow_id, len(draft.frames) - len(draft.waiting_patterns))

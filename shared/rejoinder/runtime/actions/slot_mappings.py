@@ -8,7 +8,7 @@ from rejoinder.conversation.state import Slot
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.errors import ActionRejectedError
 from rejoinder.jsontext import Json, as_list
-from rejoinder.project.domain import Domain
+from rejoinder.project.domain import Domain, takes_intent
 from rejoinder.runtime.actions.builtin import Context, supposing
 from rejoinder.runtime.actions.custom import run_custom
 
@@ -90,16 +90,10 @@ def _applies(mapping: Json, slot: Slot, tracker: Tracker, domain: Domain) -> boo
 
 
 def _intent_fits(mapping: Json, tracker: Tracker, domain: Domain) -> bool:
-    intent = tracker.latest_message.intent_name
-    if wanted := as_list(mapping.get("intent")):
-        return intent in wanted
     form, conditions = domain.forms.get(tracker.active_loop_name or ""), mapping.get("conditions")
-    ignored = as_list(mapping.get("not_intent"))
-    if form and (
-        not conditions or any(condition.get("active_loop") == form.name for condition in conditions)
-    ):
-        ignored = [*ignored, *form.ignored_intents]
-    return intent not in ignored
+    is_in_form = form and (not conditions or any(it.get("active_loop") == form.name for it in conditions))
+    ignored = form.ignored_intents if form and is_in_form else ()
+    return takes_intent(mapping, tracker.latest_message.intent_name, ignored)
 
 
 def _conditions_hold(mapping: Json, slot: Slot, tracker: Tracker) -> bool:

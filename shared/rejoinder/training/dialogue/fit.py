@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import count
 from pathlib import Path
@@ -11,8 +10,8 @@ from rejoinder import jsontext
 from rejoinder.dialogue.ensemble import FORMAT, POLICIES_FILE
 from rejoinder.dialogue.history import Needs
 from rejoinder.dialogue.policy import Policy
-from rejoinder.errors import ProjectError
 from rejoinder.jsontext import Json
+from rejoinder.project.checks import refuse
 from rejoinder.project.config import Config
 from rejoinder.project.domain import Domain
 from rejoinder.project.nodes import located
@@ -22,11 +21,8 @@ from rejoinder.training.components import storable
 from rejoinder.training.dialogue.catalogue import Choice, choose_policies, log_choices
 from rejoinder.training.dialogue.checks import domain_faults
 from rejoinder.training.dialogue.material import Material, memorise, story_beginnings
-from rejoinder.training.dialogue.rules import Fault
 
 logger = logging.getLogger(__name__)
-
-_MOST_FAULTS_SHOWN = 20
 
 
 def train_dialogue(
@@ -40,7 +36,7 @@ def train_dialogue(
     logger.info("Training the policies on %d stories and %d rules.", len(stories.stories), len(stories.rules))
     windows = [choice.settings["max_history"] for choice in choices if "max_history" in choice.settings]
     material = Material(stories, domain, choices, max(windows, default=2) if all(windows) else None)
-    _refuse(list(domain_faults(material, config, choices)))
+    refuse(list(domain_faults(material, config, choices)))
     folder.mkdir(parents=True, exist_ok=True)
     trainer = _Trainer(material, folder, augmentation)
     policies = [
@@ -84,7 +80,7 @@ class _Trainer:
         fallback = {settings["core_fallback_action_name"]: float(settings["core_fallback_threshold"])}
         check = settings["check_for_contradictions"]
         tables, faults = self._material.rule_tables(settings["restrict_rules"], check)
-        _refuse(faults)
+        refuse(faults)
         slots, loops = tables.rule_only() if check else ([], [])
         depth = max(needs.rule_depth, tables.depth)
         self.needs = replace(needs, rule_depth=depth, rule_only_slots=slots, rule_only_loops=loops)
@@ -129,17 +125,6 @@ class _Trainer:
 
     def _keep(self, window: int) -> None:
         self.needs = replace(self.needs, window=max(self.needs.window, window))
-
-
-def _refuse(faults: Sequence[Fault]) -> None:
-    if faults:
-        first, *others = faults
-        lines = [first.message, *(located(*fault) for fault in others[: _MOST_FAULTS_SHOWN - 1])]
-        if len(faults) > _MOST_FAULTS_SHOWN:
-            lines.append(
-                f"There are {len(faults) - _MOST_FAULTS_SHOWN} more; 'data validate' lists them all."
-            )
-        raise ProjectError("\n".join(lines), first.source)
 
 
 def _summary_key(needs: Json, domain: Domain) -> str:

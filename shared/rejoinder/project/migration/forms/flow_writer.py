@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 from rejoinder.conversation.names import REQUESTED_SLOT
 from rejoinder.jsontext import Json
+from rejoinder.project.domain import takes_intent
 from rejoinder.project.flows import END
 from rejoinder.project.migration.forms.adapter import memory_slot
 from rejoinder.project.migration.forms.detours import is_among
 from rejoinder.project.migration.forms.follow_ups import LAST_ACTION_SLOT
 from rejoinder.project.migration.forms.questions import Questions
-from rejoinder.project.migration.forms.slots import takes
 from rejoinder.project.migration.forms.tasks import Fork, Task, Tree
 from rejoinder.project.migration.forms.ways import Fill, Run
 
@@ -54,7 +54,8 @@ def _free_text_questions(task: Task, mappings: Mapping[str, list[Json]]) -> list
         if any(
             condition.get("active_flow") not in (None, task.id) and condition.get(REQUESTED_SLOT) == slot
             for mapping in own
-            if mapping["type"] == "from_text" and any(takes(mapping, intent) for intent in task.intents)
+            if mapping["type"] == "from_text"
+            and any(takes_intent(mapping, intent) for intent in task.intents)
             for condition in mapping.get("conditions") or ()
         )
     ]

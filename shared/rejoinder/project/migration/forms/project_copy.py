@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rejoinder.errors import ProjectError, Source
 from rejoinder.jsontext import Json
-from rejoinder.project.files import read_text, write_text
+from rejoinder.project.files import read_text, require_empty, write_text
 from rejoinder.project.nodes import located
 from rejoinder.project.yaml_edit import edited
 from rejoinder.project.yaml_io import dump_yaml, read_yaml
@@ -21,8 +21,7 @@ _NOT_AT_THE_TOP = ("models", "results")
 class Copy:
     def __init__(self, out: Path, read: Collection[Path]) -> None:
         """`read` are the files and folders that hold the project."""
-        if out.exists() and (out.is_file() or any(out.iterdir())):
-            raise ProjectError("This is not an empty folder. Name another with --out.", Source(str(out)))
+        require_empty(out)
         for path in read:
             if out.resolve().is_relative_to(path.resolve()):
                 message = f"A copy inside {path} would be read as part of the project. Name another --out."

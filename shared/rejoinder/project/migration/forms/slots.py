@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from rejoinder.conversation.names import DEFAULT_ACTIONS, REQUESTED_SLOT
 from rejoinder.jsontext import Json, as_list
-from rejoinder.project.domain import Domain, Form
+from rejoinder.project.domain import Domain, Form, takes_intent
 from rejoinder.project.loading import all_steps
 from rejoinder.project.migration.forms.action_code import ActionCode
 from rejoinder.project.migration.forms.adapter import Adapter
@@ -85,14 +85,9 @@ def _is_free_text(mapping: Json) -> bool:
 
 
 def _at_the_start(mapping: Json, task: Task) -> Iterator[Json]:
-    if intents := [intent for intent in task.intents if takes(mapping, intent)]:
+    if intents := [intent for intent in task.intents if takes_intent(mapping, intent)]:
         rest = {key: value for key, value in mapping.items() if key not in ("not_intent", "conditions")}
         yield rest | {"intent": intents, "conditions": [{_FLOW: task.id}]}
-
-
-def takes(mapping: Json, intent: str) -> bool:
-    wanted = as_list(mapping.get("intent"))
-    return intent in wanted if wanted else intent not in as_list(mapping.get("not_intent"))
 
 
 def uncorrectable(slot: str, mappings: Sequence[Json]) -> bool:
