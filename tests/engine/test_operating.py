@@ -124,11 +124,17 @@ def test_the_doctor_and_replay_work_on_a_stack(desk, monkeypatch):
 
 def test_the_doctor_reads_a_real_stacks_alarms_and_backups(aws, tmp_path):  # noqa: F811
     topic = aws.client("sns").create_topic(Name="alarms")["TopicArn"]
+    aws.client("s3").create_bucket(Bucket="unversioned")
     outputs = dict.fromkeys(
         ["JobDeadQueue", "TimerDeadQueue", "RelayDeadQueue"],
         aws.client("sqs").create_queue(QueueName="dead")["QueueUrl"],
     )
-    outputs |= {"Alarms": topic, "Table": create_table(aws), "Bucket": "b", "ApiUrl": "http://127.0.0.1:9"}
+    outputs |= {
+        "Alarms": topic,
+        "Table": create_table(aws),
+        "Bucket": "unversioned",
+        "ApiUrl": "http://127.0.0.1:9",
+    }
     template = {
         "Resources": {"Queue": {"Type": "AWS::SQS::Queue"}},
         "Outputs": {name: {"Value": value} for name, value in outputs.items()},
@@ -150,5 +156,11 @@ def test_the_doctor_reads_a_real_stacks_alarms_and_backups(aws, tmp_path):  # no
     cloudwatch.set_alarm_state(AlarmName="Errors", StateValue="ALARM", StateReason="test")
     report = rejoinder(tmp_path, "doctor", "--stack", "shop", "-t", "token", check=False).stdout
     assert all(
-        line in report for line in ("FIX   Errors: A function fails.", "Nobody would hear", "recovery is off")
+        line in report
+        for line in (
+            "FIX   Errors: A function fails.",
+            "Nobody would hear",
+            "FIX   backups: Point-in-time recovery is off",
+            "FIX   backups: Versioning is off",
+        )
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 from rejoinder.runtime.ports import Commit, Inbound, Route
 
 BOT = Path(__file__).with_name("bot.yml")
+OLD = {"type": "sql", "db": "old.db"}
 
 
 def say(assistant, text, sender="ada", **more):

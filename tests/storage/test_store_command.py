@@ -9,7 +9,6 @@ from itertools import pairwise
 import boto3
 import pytest
 
-from rejoinder.cli.main import main
 from rejoinder.delivery.queue import SqliteJobQueue
 from rejoinder.privacy.erasure import Eraser
 from rejoinder.rooms.attachments import DEFAULT_FOLDER, FolderAttachments
@@ -20,25 +19,6 @@ from rejoinder.runtime.ports import Job
 from rejoinder.storage.opening import DAY, open_log
 from tests.storage.sample import append, numbered, say
 from tests.support.databases import SHARED_KINDS, open_entry
-
-
-@pytest.fixture
-def store(tmp_path, monkeypatch, capsys):
-    """Runs the command. A dict among its words is written as an endpoints file."""
-    monkeypatch.chdir(tmp_path)
-
-    def store(*words):
-        for n, word in enumerate(words):
-            if isinstance(word, dict):
-                (tmp_path / f"{n}.yml").write_text(json.dumps({"tracker_store": word}))
-        status = main(
-            ["store", *(f"{n}.yml" if isinstance(word, dict) else word for n, word in enumerate(words))]
-        )
-        printed = capsys.readouterr()
-        store.progress = printed.err
-        return status, printed.out or printed.err
-
-    return store
 
 
 def test_copying_through_every_store_changes_nothing_and_leaves_no_work(store, new_entry):

@@ -142,9 +142,27 @@ def _alarms(stack: Stack) -> Iterator[Finding]:
 
 
 def _backups(stack: Stack) -> Iterator[Finding]:
-    backups = client("dynamodb").describe_continuous_backups(TableName=stack.outputs["Table"])
+    table, bucket = stack.outputs["Table"], stack.outputs["Bucket"]
+    backups = client("dynamodb").describe_continuous_backups(TableName=table)
     recovery = backups["ContinuousBackupsDescription"].get("PointInTimeRecoveryDescription", {})
     if recovery.get("PointInTimeRecoveryStatus") == "ENABLED":
-        yield Finding("ok", "backups", "Point-in-time recovery is on.")
+        earliest = recovery.get("EarliestRestorableDateTime")
+        reach = f", back to {earliest:%Y-%m-%d}" if earliest else ""
+        yield Finding("ok", "backups", f"Point-in-time recovery is on{reach}.")
     else:
-        yield Finding("note", "backups", "Point-in-time recovery is off for the table. Switch it on again.")
+        yield Finding(
+            "FIX",
+            "backups",
+            "Point-in-time recovery is off for the table. Switch it on with: aws dynamodb "
+            f"update-continuous-backups --table-name {table} "
+            "--point-in-time-recovery-specification PointInTimeRecoveryEnabled=true",
+        )
+    if client("s3").get_bucket_versioning(Bucket=bucket).get("Status") == "Enabled":
+        yield Finding("ok", "backups", "The bucket keeps old versions of its files.")
+    else:
+        yield Finding(
+            "FIX",
+            "backups",
+            "Versioning is off for the bucket. Switch it on with: aws s3api put-bucket-versioning "
+            f"--bucket {bucket} --versioning-configuration Status=Enabled",
+        )

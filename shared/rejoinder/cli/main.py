@@ -39,7 +39,7 @@ COMMANDS = {
     "insights dismiss": "Take messages off that list.",
     "insights export": "Write the messages and tasks as partitioned Parquet.",
     "replay": "Show which stored turns another model would answer differently.",
-    "store": "Copy, prune, export or erase stored conversations.",
+    "store": "Back up, restore, copy, prune, export or erase stored conversations.",
     "export": "Publish stored events to the event broker again.",
     "jobs": "See, retry or discard queued reminders and messages.",
     "doctor": "Check a running server or stack, and say what to fix.",

@@ -3,7 +3,7 @@
 import argparse
 import os
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rejoinder.errors import InputError, NotFoundError, ProjectError
@@ -15,6 +15,7 @@ _SAM_CONFIG = Path("samconfig.toml")
 class Stack:
     name: str
     outputs: dict[str, str]
+    parameters: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_upgraded(self) -> bool:
@@ -23,7 +24,7 @@ class Stack:
 
 
 def add_stack_arguments(
-    parser: argparse.ArgumentParser,
+    parser: argparse._ActionsContainer,
     among: argparse._ActionsContainer | None = None,
     *,
     optional: bool = False,
@@ -35,7 +36,7 @@ def add_stack_arguments(
     add_account_arguments(parser, "samconfig.toml or your AWS settings")
 
 
-def add_account_arguments(parser: argparse.ArgumentParser, default: str = "your AWS settings") -> None:
+def add_account_arguments(parser: argparse._ActionsContainer, default: str = "your AWS settings") -> None:
     parser.add_argument("--region", help=f"the AWS region (default: from {default})")
     parser.add_argument("--profile", help="the AWS profile")
 
@@ -74,7 +75,8 @@ def described_stack(name: str) -> Stack:
         outputs = {output["OutputKey"]: output["OutputValue"] for output in described.get("Outputs", [])}
         if "Bucket" not in outputs:
             raise NotFoundError(f"The stack '{name}' is not rejoinder's, or is still being created.")
-        return Stack(described["StackName"], outputs)
+        parameters = {it["ParameterKey"]: it["ParameterValue"] for it in described.get("Parameters", [])}
+        return Stack(described["StackName"], outputs, parameters)
     raise NotFoundError(f"There is no stack '{name}' in this account and region. Create it with: sam deploy")
 
 

@@ -47,14 +47,14 @@ class Store(NamedTuple):
         from rejoinder.aws.attachments import S3Attachments
         from rejoinder.aws.queues import SqsJobQueue
 
-        outputs = self.outputs if "Bucket" in self.outputs else _outputs_beside(self.outputs["Table"])
+        outputs = self.outputs if "Bucket" in self.outputs else outputs_beside(self.outputs["Table"])
         if not outputs:
             return Eraser(self.log, forget=forget)
         queue = SqsJobQueue(job_queue_url=outputs["JobQueue"], bucket=outputs["Bucket"])
         return Eraser(self.log, queue, S3Attachments(outputs["Bucket"]), forget=forget)
 
 
-def add_store_arguments(parser: argparse.ArgumentParser, side: str = "") -> None:
+def add_store_arguments(parser: argparse._ActionsContainer, side: str = "") -> None:
     """`side`, such as `from-`, goes before each flag's name."""
     place = parser.add_mutually_exclusive_group()
     place.add_argument(
@@ -105,7 +105,7 @@ def name_store(entry: Endpoint | None, table: str | None) -> None:
     print(f"Store: {where}", file=sys.stderr)
 
 
-def _outputs_beside(table: str) -> Mapping[str, str]:
+def outputs_beside(table: str) -> Mapping[str, str]:
     """CloudFormation names a stack's table STACK-Table-SUFFIX."""
     with suppress(NotFoundError):
         if name := table.rpartition("-Table")[0]:

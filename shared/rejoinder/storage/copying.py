@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from typing import Protocol
 
@@ -16,6 +16,8 @@ from rejoinder.storage.log import Log
 
 # A commit is read whole, so long histories go in pieces.
 _EVENTS_IN_A_COMMIT = 200
+# The note of a history whose sensitive values have been masked. No older copy may take its place.
+MASKED = "masked"
 
 
 class ReadableLog(Protocol):
@@ -35,14 +37,25 @@ class Copied(Enum):
 
 
 def copy_conversation(
-    source: ReadableLog, target: Log, conversation_id: str, *, overwrite: bool = False
+    source: ReadableLog,
+    target: Log,
+    conversation_id: str,
+    *,
+    overwrite: bool = False,
+    amend: Callable[[list[Json], Json], tuple[list[Json], Json]] | None = None,
 ) -> Copied:
-    """Adds what the target lacks, so a copy that was cut short, or has fallen behind, can be run again."""
+    """Adds what the target lacks, so a copy that was cut short, or has fallen behind, can be run again.
+
+    `amend` is given the events and notes under the target's lease. It may change them, or raise.
+    """
     events, notes = source.read(conversation_id), source.head(conversation_id).notes
     with target.hold(conversation_id, wait=target.patience) as hold:
+        events, notes = amend(events, notes) if amend else (events, notes)
         present = target.read(conversation_id)
         shared = min(len(present), len(events))
-        differs = not _same(present[:shared], events[:shared])
+        differs = not are_same(present[:shared], events[:shared])
+        if MASKED in hold.head.notes and (differs or MASKED not in notes):
+            return Copied.PRESENT
         if differs and not overwrite:
             return Copied.DIFFERENT
         if not differs and shared == len(events):
@@ -52,7 +65,7 @@ def copy_conversation(
         for start in range(hold.head.position, len(events), _EVENTS_IN_A_COMMIT):
             hold.renew(target.options.lease_seconds)
             hold.append(Commit(events[start : start + _EVENTS_IN_A_COMMIT], notes or None, publish=False))
-        if not _same(target.read(conversation_id), events):
+        if not are_same(target.read(conversation_id), events):
             raise RejoinderError("What was read back differs from what was written.")
     return Copied.COPIED
 
@@ -73,6 +86,6 @@ def schedule_reminders(log: Log, conversation_id: str) -> int:
     return len(jobs)
 
 
-def _same(ours: Sequence[Json], theirs: Sequence[Json]) -> bool:
+def are_same(ours: Sequence[Json], theirs: Sequence[Json]) -> bool:
     # As text, since 1, 1.0 and true are equal in Python. Some stores do not keep the order of keys.
     return json.dumps(ours, sort_keys=True) == json.dumps(theirs, sort_keys=True)

@@ -32,6 +32,11 @@ def entry_key(kind: str, name: str) -> str:
     return f"{kind}-{digest(name)}"
 
 
+def event_key(event: Json) -> str:
+    """Not its position, which moves when early sessions are deleted."""
+    return digest(*map(event.get, ("event", "timestamp", "name")))[:12]
+
+
 class ErasureRecord:
     def __init__(self, log: "Log") -> None:
         self._shelves = log.shelves
@@ -46,11 +51,13 @@ class ErasureRecord:
         self, conversation_id: str, *, before: Contents, after: Contents
     ) -> AbstractContextManager[None]:
         """For a history that stays, with an erased person taken out of it. Only the places are recorded."""
-        events = [list(_differences(old, new)) for old, new in zip(before[0], after[0], strict=True)]
+        events: dict[str, list[Place]] = {}
+        for old, new in zip(before[0], after[0], strict=False):
+            if places := list(_differences(old, new)):
+                events.setdefault(event_key(old), []).extend(places)
+        notes = list(_differences(before[1], after[1]))
         return self._around(
-            f"{entry_key(REDACTION, conversation_id)}-{new_token()}",
-            events={str(position): places for position, places in enumerate(events) if places},
-            notes=list(_differences(before[1], after[1])),
+            f"{entry_key(REDACTION, conversation_id)}-{new_token()}", events=events, notes=notes
         )
 
     def note_pruning(self, older_than: float, cutoff: float) -> None:

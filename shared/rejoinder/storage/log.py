@@ -253,6 +253,12 @@ def last_event(log: ConversationLog, conversation_id: str) -> tuple[int, Json]:
     return position, last[0] if last else {}
 
 
+def time_of(event: Json) -> float | None:
+    """None for an event that another program stored without a usable time."""
+    timestamp = event.get("timestamp")
+    return float(timestamp) if isinstance(timestamp, int | float) and abs(timestamp) < 1e300 else None
+
+
 def _busy(wait: float) -> BusyError:
     return BusyError(f"Another turn held the conversation for over {wait:g} seconds. Try again.")
 

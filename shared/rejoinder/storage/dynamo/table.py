@@ -82,6 +82,10 @@ class Table:
         self.name = name
         self.client = client or new_client()
 
+    @property
+    def region(self) -> str:
+        return str(self.client.meta.region_name)
+
     def call(self, operation: str, **request: Any) -> Json:
         return self.send(operation, TableName=self.name, **request)
 
@@ -129,9 +133,13 @@ class Table:
     def check(self) -> None:
         """Refuse a table that is missing, or has other keys."""
         if (found := self.attempt("describe_table", "ResourceNotFoundException")) is None:
-            region = self.client.meta.region_name
-            raise NotFoundError(f"There is no DynamoDB table '{self.name}' in {region}.")
+            raise NotFoundError(f"There is no DynamoDB table '{self.name}' in {self.region}.")
         self._check_keys(found["Table"])
+
+    def restored_from(self) -> tuple[str, str] | None:
+        """The name and region of the table that AWS restored this one from, if it did."""
+        arn = self.call("describe_table")["Table"].get("RestoreSummary", {}).get("SourceTableArn")
+        return (arn.split("/")[1], arn.split(":")[3]) if arn else None
 
     def ensure(self) -> None:
         """Like `check`, but a missing table is created."""
