@@ -62,7 +62,8 @@ def main() -> None:
                 message, started = {"sender": str(number), "message": question["text"]}, time.perf_counter()
                 replies = server.call("POST", "/webhooks/rest/webhook", message)
                 question["ms"] = 1000 * (time.perf_counter() - started)
-                found = re.match(r"(.*)\nSource: (p\d+)\.txt", replies[0]["text"], re.S)
+                text = "\n".join(reply["text"] for reply in replies)
+                found = re.match(r"(.*)\nSource: (p\d+)\.txt", text, re.S)
                 question["quotation"], question["source"] = found.groups() if found else (None, None)
     print(
         "| Questions | Right, % | Another passage, % | Withheld but answered, % | Related and answered, % |"
