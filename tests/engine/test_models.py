@@ -122,10 +122,10 @@ def test_a_model_server_is_polled_with_its_etag(desk, annex):
             until(lambda: server.say("kim", "hello") == ["Annex."])
 
 
-def test_a_swap_under_load_reaches_every_worker_and_fails_no_request(desk, annex):
+def test_a_swap_under_load_fails_no_request(desk, annex):
     (desk / "annex.tar.gz").write_bytes(annex)
     replies, done = [], threading.Event()
-    with running(desk, "--enable-api", "--workers", 2) as server:
+    with running(desk, "--enable-api") as server:
 
         def talk():
             while not done.is_set():
@@ -141,9 +141,7 @@ def test_a_swap_under_load_reaches_every_worker_and_fails_no_request(desk, annex
         done.set()
         talker.join()
         assert set(replies) == {200}
-        assert {server.say("kim", "hello", headers={"Connection": "close"})[0] for _ in range(20)} == {
-            "Annex."
-        }
+        assert server.say("kim", "hello") == ["Annex."]
 
 
 def test_s3_keys_may_have_prefixes_and_a_missing_one_is_named(desk, annex, aws):  # noqa: F811

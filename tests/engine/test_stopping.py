@@ -1,13 +1,10 @@
 """Stopping the server in the middle of a turn."""
 
-import os
 import signal
 import socket
 import threading
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import filterfalse
-from pathlib import Path
 from subprocess import TimeoutExpired
 
 import pytest
@@ -42,28 +39,15 @@ def in_mid_action(desk, *flags):
         assert server.tracker("kim")["slots"]["count"] == 7
 
 
-def has_ended(pid):
-    try:
-        return "zombie" in Path(f"/proc/{pid}/status").read_text()
-    except OSError:
-        return True
-
-
 def is_listening(server):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", server.base_url.port)) == 0
 
 
-def test_one_ctrl_c_lets_several_workers_finish_their_turns(desk):
-    with in_mid_action(desk, "--workers", 2) as (server, response, answer):
-        pid = server.process.pid
-        workers = list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+def test_one_ctrl_c_lets_a_turn_finish(desk):
+    with in_mid_action(desk) as (server, response, answer):
         server.process.send_signal(signal.SIGINT)
-        # The terminal's signal comes second. By the time the idle worker has gone, the busy one is stopping.
-        until(lambda: any(map(has_ended, workers)))
-        for worker in filterfalse(has_ended, workers):
-            os.kill(worker, signal.SIGINT)
-        assert not wait([response], timeout=1).done
+        until(lambda: not is_listening(server))
         answer()
         assert response.result().status_code == 200
 
@@ -77,9 +61,3 @@ def test_a_turn_that_is_not_waited_for_gets_a_503_and_is_still_stored(desk):
         with pytest.raises(TimeoutExpired):
             server.process.wait(1)
         answer()
-
-
-def test_workers_stop_when_their_parent_is_killed(desk):
-    with running(desk, "--workers", 2) as server:
-        server.process.kill()
-        until(lambda: not is_listening(server))

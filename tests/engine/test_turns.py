@@ -59,7 +59,7 @@ def test_a_looping_action_is_cut_off_and_the_next_turn_works(server, sender):
 
 
 def test_simultaneous_messages_run_one_after_another(desk):
-    with running(desk, "--workers", 2) as server, ThreadPoolExecutor(10) as clients:
+    with running(desk) as server, ThreadPoolExecutor(10) as clients:
         counts = clients.map(lambda _: int(server.say("kim", "/count")[0]), range(20))
         assert sorted(counts) == list(range(1, 21))
 

@@ -265,7 +265,7 @@ def test_it_names_the_model_offers_a_newer_one_and_retrains(page, trained_kiosk,
 
 def test_one_training_runs_at_a_time_and_turns_go_on_meanwhile(page, trained_kiosk, tmp_path):
     project = copy_of(trained_kiosk, tmp_path)
-    flags = ("--inspect", "--workers", "2", "--connector", "rest")
+    flags = ("--inspect", "--connector", "rest")
     with running(project, *flags) as server, ThreadPoolExecutor() as pool:
         (project / "gate.py").write_text(
             "import os, time\n"

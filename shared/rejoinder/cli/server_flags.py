@@ -85,7 +85,7 @@ def options_of(args: argparse.Namespace) -> Options:
         handler = logging.FileHandler(private_file(args.log_file), encoding="utf-8")
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s %(message)s"))
         logging.getLogger().addHandler(handler)
-    endpoints = read_endpoints(given_or_default(args.endpoints, "endpoints.yml"))
+    endpoints = read_endpoints(endpoints_file := given_or_default(args.endpoints, "endpoints.yml"))
     if args.actions:
         given = endpoints.action_endpoint or Endpoint()
         in_process = replace(given, options={**given.options, "actions_module": args.actions})
@@ -95,7 +95,13 @@ def options_of(args: argparse.Namespace) -> Options:
     if args.connector:
         credentials = {args.connector: credentials.get(args.connector, {})}
     return Options(
-        model_name(args), settings_of(args), endpoints, credentials, args.remote_storage, args.enable_api
+        model_name(args),
+        settings_of(args),
+        endpoints,
+        credentials,
+        args.remote_storage,
+        args.enable_api,
+        endpoints_file,
     )
 
 

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from rejoinder import jsontext
 from rejoinder.conversation.events import Event
@@ -133,6 +133,12 @@ def load_model(path: Path, *, nlu: bool = True, dialogue: bool = True) -> Model:
     with tempfile.TemporaryDirectory(prefix="rejoinder-") as scratch:
         manifest = archive.unpack(path, folder := Path(scratch))
         return load_unpacked(folder, manifest, path.name, nlu=nlu, dialogue=dialogue)
+
+
+def load_stream(stream: BinaryIO, name: str) -> Model:
+    with tempfile.TemporaryDirectory(prefix="rejoinder-") as scratch:
+        manifest = archive.unpack_stream(stream, name, folder := Path(scratch))
+        return load_unpacked(folder, manifest, name, nlu=True, dialogue=True)
 
 
 def load_unpacked(folder: Path, manifest: Manifest, name: str, *, nlu: bool, dialogue: bool) -> Model:

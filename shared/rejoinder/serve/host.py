@@ -1,5 +1,6 @@
 """The host of `run` and `shell`: one machine, with a project's files."""
 
+import asyncio
 import logging
 import tempfile
 import threading
@@ -14,14 +15,14 @@ from starlette.routing import BaseRoute
 from starlette.types import ASGIApp
 
 from rejoinder.app.routes import admin_routes, public_routes
-from rejoinder.app.system import Host, System
+from rejoinder.app.system import Host
 from rejoinder.channels.registry import load_channels
 from rejoinder.delivery.brokers.configure import broker_from_endpoint
 from rejoinder.delivery.copies import local_queue
 from rejoinder.delivery.queue import SqliteJobQueue
 from rejoinder.delivery.runner import Repeater
 from rejoinder.delivery.service import DeliveryService
-from rejoinder.errors import ModelError, ProjectError
+from rejoinder.errors import InputError, ModelError, ProjectError
 from rejoinder.http.app import build_app
 from rejoinder.http.inference import parse_routes, predict_routes
 from rejoinder.http.info import openapi_route
@@ -36,12 +37,16 @@ from rejoinder.runtime import model_sources
 from rejoinder.runtime.assistant import Outcome
 from rejoinder.runtime.models import OneModel
 from rejoinder.serve.models import LocalModels
+from rejoinder.serve.pool import PooledSystem
 from rejoinder.serve.retraining import Retraining
 from rejoinder.serve.sockets import SocketHost
 from rejoinder.settings import Settings
+from rejoinder.storage.fail_safe import FailSafeLog
 from rejoinder.storage.opening import open_log
+from rejoinder.storage.sql.sqlite import MEMORY
 
 if TYPE_CHECKING:
+    from rejoinder.channels.socketio.server import SocketIoServer
     from rejoinder.insights.service import Insights
     from rejoinder.rooms.attachments import FolderAttachments
     from rejoinder.rooms.config import BotSpec
@@ -59,11 +64,12 @@ class Options:
     credentials: dict[str, Json] = field(default_factory=lambda: {"rest": {}})
     remote_storage: str | None = None
     enable_api: bool = False
+    endpoints_file: Path | None = None
+    # How many processes take turns. None is as many as the load needs.
+    workers: int | None = 1
 
 
 class MachineHost(Host):
-    """Build it after any fork."""
-
     models: LocalModels
     queue: SqliteJobQueue
     sockets: SocketHost
@@ -85,7 +91,8 @@ class MachineHost(Host):
         self._lifetime: float = self.log.options.retention_seconds or float(keys.get("record_exp") or 0)
         if with_rooms and rooms_file():
             self._read_rooms()
-        self.system = System(self)
+        self.system = PooledSystem(self, self._processes())
+        self._socketio: SocketIoServer | None = None
         # Built now, so that a fault in the project stops the start and not a later turn.
         _ = self.system.assistant
         models.check = self.system.check
@@ -119,15 +126,11 @@ class MachineHost(Host):
         return Insights(self.log, Index.of_store(self.endpoints.tracker_store))
 
     def observe(self, outcome: Outcome) -> None:
-        if outcome.turn and logger.isEnabledFor(logging.DEBUG):
-            actions = ", ".join(step.prediction.action for step in outcome.turn.steps)
-            logger.debug("%r led to %s in %.1f ms.", outcome.turn.message, actions, outcome.seconds * 1000)
-            for usage in outcome.llm_usage:
-                logger.debug("It called a language model: %s", usage)
+        log_turn(outcome)
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Runs the jobs, the relay and retention, and closes the stores afterwards."""
+        """Runs the workers, the jobs, the relay and retention, and closes the stores afterwards."""
         system, is_stopping = self.system, threading.Event()
         delivery = DeliveryService(self.log, self.queue, system.run_job, self._broker, give_up=system.give_up)
         with ExitStack() as ending:
@@ -140,9 +143,23 @@ class MachineHost(Host):
                 ending.callback(pruning.stop, 1)
                 ending.callback(is_stopping.set)
             self.queue.start()
+            ending.enter_context(system.scaling())
             delivery.start()
             ending.callback(delivery.stop)
             yield
+
+    async def finish_socket_turns(self) -> None:
+        """The first step of stopping. These turns are jobs, whose replies still need their connections."""
+        if self._socketio:
+            begun = set(self.system.running_jobs)
+            while not begun.isdisjoint(self.system.running_jobs):
+                await asyncio.sleep(0.02)
+            await self._socketio.flush()
+
+    async def hang_up(self) -> None:
+        """Ends the long polls, which would each hold up stopping until their next ping."""
+        if self._socketio:
+            await self._socketio.hang_up()
 
     def web_app(self) -> ASGIApp:
         """Every route in one application."""
@@ -151,9 +168,10 @@ class MachineHost(Host):
         if system.rooms:
             routes.append(self.sockets.route("/ws/chat/{rest:path}", system.rooms.endpoint))
         if "socketio" in self.channels:
-            from rejoinder.channels.socketio.server import socketio_route
+            from rejoinder.channels.socketio.server import SocketIoServer
 
-            routes.append(socketio_route(self.channels, self.log, self.queue))
+            self._socketio = SocketIoServer(self.channels, self.log, self.queue)
+            routes.append(self._socketio.route)
         if has_api or self.settings.inspector:
             routes += admin_routes(
                 system,
@@ -165,6 +183,23 @@ class MachineHost(Host):
         if has_api:
             routes += [*self._model_routes(), openapi_route(lambda: routes)]
         return build_app(routes, self.settings)
+
+    def _processes(self) -> int | None:
+        """What was asked for, as far as the store can be shared."""
+        asked, store = self.options.workers, self.endpoints.tracker_store
+        if asked == 1 or store is None:
+            return asked
+        path = str(getattr(getattr(self.log, "database", None), "path", ""))
+        if MEMORY in path or "mode=memory" in path:
+            if asked:
+                raise InputError("Several workers cannot share conversations that are kept in memory.")
+            return 1
+        if isinstance(self.log, FailSafeLog):
+            if asked:
+                logger.warning("With 'fail_safe', one process takes every turn, whatever --workers says.")
+            return 1
+        # Only its author knows whether a project's own store can be shared.
+        return asked or (1 if "." in (store.type or "") else None)
 
     def _prune(self, is_stopping: threading.Event) -> float:
         self.files.delete_expired(self.log, self._lifetime)
@@ -198,6 +233,14 @@ class MachineHost(Host):
                 logger.warning(
                     "%s names the channel '%s', which credentials.yml does not have.", FILE, channel
                 )
+
+
+def log_turn(outcome: Outcome) -> None:
+    if outcome.turn and logger.isEnabledFor(logging.DEBUG):
+        actions = ", ".join(step.prediction.action for step in outcome.turn.steps)
+        logger.debug("%r led to %s in %.1f ms.", outcome.turn.message, actions, outcome.seconds * 1000)
+        for usage in outcome.llm_usage:
+            logger.debug("It called a language model: %s", usage)
 
 
 def model_roots(options: Options) -> list[Path]:

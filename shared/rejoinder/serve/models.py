@@ -3,16 +3,16 @@
 import ctypes
 import gc
 import logging
-import shutil
 import sys
 import tempfile
 import threading
-import time
+import weakref
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 from rejoinder.errors import RejoinderError
-from rejoinder.model.archive import SUFFIX
+from rejoinder.model.archive import newest_archive
 from rejoinder.model.model import Model, load_model
 from rejoinder.project.endpoints import Endpoint
 from rejoinder.runtime import model_sources
@@ -30,6 +30,7 @@ class LocalModels(OneModel):
         super().__init__()
         self._roots = [root.resolve() for root in roots]
         self._superseded = threading.Event()
+        self._archives: weakref.WeakKeyDictionary[Model, BinaryIO] = weakref.WeakKeyDictionary()
         # Raises for a model that must not go live. The host sets it, and then checks the first model.
         self.check: Callable[[Model | None], object] | None = None
 
@@ -53,15 +54,16 @@ class LocalModels(OneModel):
         self._stop_pulling()
         self._install(None)
 
-    def wait_for_first(self) -> None:
-        """Returns once the first model, or that there is none, is known."""
+    def archive_of(self, model: Model) -> BinaryIO:
+        """Open since it was loaded, so a worker can still read it after it has been deleted or replaced."""
+        return self._archives[model]
 
     def announce(self) -> None:
         if self.model:
             logger.info("The model %s is live.", self.model.name)
 
     def _install(self, archive: Path | None) -> None:
-        model = load_model(archive) if archive else None
+        model = self._load(newest_archive(archive)) if archive else None
         if self.check:
             self.check(model)
         self._swap(model)
@@ -69,6 +71,12 @@ class LocalModels(OneModel):
             self.announce()
         if self.model and not self.model.can_answer:
             logger.warning("It has no dialogue part, so it answers nobody. Run: rejoinder train")
+
+    def _load(self, archive: Path) -> Model:
+        model = load_model(archive)
+        self._archives[model] = file = archive.open("rb")
+        weakref.finalize(model, file.close)
+        return model
 
     def _swap(self, model: Model | None) -> None:
         had_one, self.model = self.model is not None, model
@@ -104,43 +112,6 @@ class LocalModels(OneModel):
             except RejoinderError as error:
                 logger.warning("The live model stays as it is. %s", error)
         return etag
-
-
-class SharedModels(LocalModels):
-    """One worker's view of a model that any worker may swap. A link in a shared folder names the live one."""
-
-    def __init__(self, roots: Sequence[Path], shared: Path) -> None:
-        super().__init__(roots)
-        self._link = shared / "live"
-        self._seen: Path | None = None
-        self._lock = threading.Lock()
-
-    def live(self) -> Model | None:
-        if self._link.readlink() != self._seen:
-            with self._lock:
-                if (folder := self._link.readlink()) != self._seen:
-                    self._swap(load_model(folder) if any(folder.iterdir()) else None)
-                    self._seen = folder
-                    self._stop_pulling()
-        return self.model
-
-    def wait_for_first(self) -> None:
-        while not self._link.is_symlink():
-            time.sleep(0.02)
-        self.live()
-
-    def _install(self, archive: Path | None) -> None:
-        with self._lock:
-            super()._install(archive)
-            self._seen = folder = Path(tempfile.mkdtemp(dir=self._link.parent))
-            if archive:
-                shutil.copy(archive, folder / (archive.name.removesuffix(SUFFIX) + SUFFIX))
-            (link := folder.with_suffix(".link")).symlink_to(folder)
-            link.replace(self._link)
-            # The one before may still be being read by another worker.
-            copies = (path for path in self._link.parent.iterdir() if not path.is_symlink())
-            for stale in sorted(copies, key=lambda path: path.stat().st_mtime_ns)[:-3]:
-                shutil.rmtree(stale, ignore_errors=True)
 
 
 def _release_memory() -> None:

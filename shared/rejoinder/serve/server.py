@@ -1,34 +1,30 @@
-"""Listening on a port, in one process or several."""
+"""Listening on a port, and stopping without losing a turn."""
 
+import asyncio
 import logging
 import math
-import multiprocessing
-import multiprocessing.connection
-import os
 import signal
 import socket
 import sys
-import tempfile
-import threading
+import time
 from dataclasses import dataclass
-from pathlib import Path
-from types import FrameType
 from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
 
-from rejoinder.errors import InputError, RejoinderError
+from rejoinder.errors import InputError
 from rejoinder.http.auth import is_loopback
 from rejoinder.http.threads import finish_threads
 from rejoinder.serve.host import MachineHost, Options, load_first_model, model_roots
-from rejoinder.serve.models import LocalModels, SharedModels
+from rejoinder.serve.models import LocalModels
 
 logger = logging.getLogger(__name__)
 
 _MAX_SOCKET_MESSAGE_BYTES = 2**20
 # How long stopping waits for a request, beyond the time that its custom action may take.
 _GRACE_SECONDS = 10
+_LOOK_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -62,78 +58,32 @@ class Address:
         )
 
 
-class _Worker(uvicorn.Server):
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        # One Ctrl-C reaches a worker twice, through its parent too. Uvicorn would take that as "stop now".
-        super().handle_exit(signal.SIGTERM, frame)
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, host: MachineHost) -> None:
+        super().__init__(config)
+        self._host = host
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        finishing = asyncio.ensure_future(self._host.finish_socket_turns())
+        deadline = time.monotonic() + (self.config.timeout_graceful_shutdown or 0)
+        while not (finishing.done() or self.force_exit) and time.monotonic() < deadline:
+            await asyncio.wait([finishing], timeout=_LOOK_SECONDS)
+        finishing.cancel()
+        closing = asyncio.ensure_future(super().shutdown(sockets))
+        # Over and over, since a handshake that was already on its way may bring one more.
+        while not closing.done():
+            await asyncio.wait([closing], timeout=_LOOK_SECONDS)
+            await self._host.hang_up()
+        await closing
 
 
-def serve(options: Options, address: Address, workers: int = 1) -> int:
-    if workers == 1:
-        _work(options, address, LocalModels(model_roots(options)), leads=True)
-        return 0
-    if options.endpoints.tracker_store and "memory" in (options.endpoints.tracker_store.type or "").lower():
-        raise InputError("Several workers cannot share conversations that are kept in memory.")
-    if "socketio" in options.credentials:
-        raise InputError(
-            "socket.io needs a single worker. Leave it out of credentials.yml, or use --connector."
-        )
-    with tempfile.TemporaryDirectory(prefix="rejoinder-") as shared, listen(address) as listener:
-        context = multiprocessing.get_context("fork")
-        processes = [
-            context.Process(
-                target=_work_beside_others, args=(options, address, Path(shared), listener, number == 0)
-            )
-            for number in range(workers)
-        ]
-        for process in processes:
-            process.start()
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        # A shell's background job begins with this one ignored. A single worker heeds it even so.
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        try:
-            # A supervisor restarts the whole; a server quietly short of a worker would go unnoticed.
-            multiprocessing.connection.wait([process.sentinel for process in processes])
-        finally:
-            for process in processes:
-                process.terminate()
-            for process in processes:
-                process.join()
-    return 1
-
-
-def _work_beside_others(
-    options: Options, address: Address, shared: Path, listener: socket.socket, leads: bool
-) -> None:
-    threading.Thread(target=_stop_with_parent, name="parent", daemon=True).start()
-    try:
-        _work(options, address, SharedModels(model_roots(options), shared), leads, listener)
-    except RejoinderError as error:
-        sys.exit(f"Error: {error}")
-
-
-def _stop_with_parent() -> None:
-    """A parent that is killed cannot stop its workers, which would keep the port."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os.kill(os.getpid(), signal.SIGTERM)
-
-
-def _work(
-    options: Options,
-    address: Address,
-    models: LocalModels,
-    leads: bool,
-    listener: socket.socket | None = None,
-) -> None:
-    if leads:
-        load_first_model(models, options)
-    models.wait_for_first()
+def serve(options: Options, address: Address) -> None:
+    models = LocalModels(model_roots(options))
+    load_first_model(models, options)
     host = MachineHost(options, models)
     # First, since a waiting job may be for a channel that the application adds.
     app = host.web_app()
-    if leads:
-        models.announce()
+    models.announce()
     with host.running():
         config = address.config_for(
             app,
@@ -141,13 +91,12 @@ def _work(
             timeout_graceful_shutdown=math.ceil(options.settings.action_timeout) + _GRACE_SECONDS,
         )
         config.load()
-        with listener or listen(address) as listening:
-            if leads:
-                _say_how_to_talk(address, options)
+        with listen(address) as listening:
+            _say_how_to_talk(address, options)
             # Uvicorn raises the signal again once it has stopped, which would skip our own clean-up.
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
             try:
-                (_Worker if listener else uvicorn.Server)(config).run([listening])
+                _Server(config, host).run([listening])
             finally:
                 # A turn that outlasted its request still commits, and lets go of its conversation.
                 finish_threads()

@@ -1,13 +1,10 @@
-"""WebSockets under `run`, hosted as API Gateway hosts them: any worker can send to any connection."""
+"""WebSockets under `run`, behind the same port as API Gateway's: a connection is known by its id."""
 
 import asyncio
-import json
 import logging
-import threading
 import uuid
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from multiprocessing.connection import Client, Connection, Listener
 
 import anyio
 from starlette.routing import BaseRoute, WebSocketRoute
@@ -26,15 +23,12 @@ _POLICY_VIOLATION, _TRY_AGAIN_LATER = 1008, 1013
 
 
 class SocketHost:
-    """Each worker listens on a local socket of its own, whose address is part of its connections' ids."""
-
     def __init__(self) -> None:
         self._open: dict[str, tuple[WebSocket, asyncio.AbstractEventLoop]] = {}
-        self._listener: Listener | None = None
 
     def route(self, path: str, endpoint: SocketEndpoint) -> BaseRoute:
         async def host(socket: WebSocket) -> None:
-            connection_id = f"{uuid.uuid4().hex}@{self._address()}"
+            connection_id = uuid.uuid4().hex
             handshake = Handshake(socket.url.path, dict(socket.query_params), dict(socket.headers))
             try:
                 session = await on_thread(endpoint.connect, connection_id, handshake)
@@ -60,17 +54,6 @@ class SocketHost:
         self._act(connection_id, None)
 
     def _act(self, connection_id: str, text: str | None) -> bool:
-        address = connection_id.partition("@")[2]
-        if not address or (self._listener and address == self._listener.address):
-            return self._act_here(connection_id, text)
-        try:
-            with Client(address) as worker:
-                worker.send_bytes(json.dumps([connection_id, text]).encode())
-                return worker.poll(2 * _SEND_SECONDS) and worker.recv_bytes() == b"sent"
-        except (OSError, EOFError):
-            return False
-
-    def _act_here(self, connection_id: str, text: str | None) -> bool:
         if (found := self._open.get(connection_id)) is None:
             return False
         socket, loop = found
@@ -80,22 +63,6 @@ class SocketHost:
         except (WebSocketDisconnect, RuntimeError, OSError, CancelledError):
             return False
         return True
-
-    def _address(self) -> str:
-        if self._listener is None:
-            # In a folder that only this user may enter, and that goes when the process ends.
-            self._listener = Listener(backlog=128)
-            threading.Thread(target=self._listen, args=(self._listener,), name="Sockets", daemon=True).start()
-        return str(self._listener.address)
-
-    def _listen(self, listener: Listener) -> None:
-        with suppress(OSError):
-            while True:
-                threading.Thread(target=self._answer, args=(listener.accept(),), daemon=True).start()
-
-    def _answer(self, worker: Connection) -> None:
-        with worker, suppress(OSError, EOFError):
-            worker.send_bytes(b"sent" if self._act_here(*json.loads(worker.recv_bytes())) else b"gone")
 
 
 async def _attend(socket: WebSocket, endpoint: SocketEndpoint, connection_id: str, session: Json) -> None:

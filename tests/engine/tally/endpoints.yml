@@ -1,0 +1,1 @@
+action_endpoint: {actions_module: parts}
