@@ -3,11 +3,15 @@
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rejoinder.conversation.names import PGVECTOR_STORE
 from rejoinder.errors import ProjectError, Source
 from rejoinder.jsontext import Json
 from rejoinder.project.nodes import Node, expand_variables
+
+if TYPE_CHECKING:
+    from rejoinder.masking.policy import Policy
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Endpoints:
     event_broker: Endpoint | None = None
     lock_store: Endpoint | None = None
     models: Endpoint | None = None
+    privacy: "Policy | None" = None
     # The rest are as they were written, since only whoever calls them needs their variables.
     vector_store: Node | None = field(default=None, repr=False)
     model_groups: Node | None = field(default=None, repr=False)
@@ -72,6 +77,13 @@ def read_endpoints(path: Path | None) -> Endpoints:
     from rejoinder.project.yaml_io import read_document
 
     return _endpoints(read_document(Path(path)), expand=True)
+
+
+def read_privacy(path: Path | None) -> "Policy | None":
+    """That section alone, for a command that needs none of the other sections' variables."""
+    from rejoinder.project.yaml_io import read_document
+
+    return policy_in(read_document(Path(path))) if path else None
 
 
 def endpoints_from_dict(data: Json, file: str = "") -> Endpoints:
@@ -127,7 +139,16 @@ def _endpoints(document: Node, *, expand: bool) -> Endpoints:
     if expand:
         expand_variables(given)
     services: Json = {name: _endpoint(node, f"'{name}'") for name, node in given.value.items()}
-    return replace(for_llms, **services)
+    return replace(for_llms, **services, privacy=policy_in(document, expand=expand))
+
+
+def policy_in(document: Node, *, expand: bool = True) -> "Policy | None":
+    """A bare `privacy:` asks for the usual kinds, since whoever wrote it expects some masking."""
+    if "privacy" not in document:
+        return None
+    from rejoinder.project.privacy import read_policy
+
+    return read_policy(expand_variables(deepcopy(document["privacy"])) if expand else document["privacy"])
 
 
 def check_endpoint_keys(document: Node) -> None:
@@ -137,9 +158,15 @@ def check_endpoint_keys(document: Node) -> None:
         raise sections["mcp_servers"].fault(
             "'mcp_servers' are not supported. Remove them, and call each tool from a custom action."
         )
+    if "anonymization" in sections:
+        raise sections["anonymization"].fault(
+            "'anonymization' is Rasa Pro's older section. Write 'privacy' in its place: see docs/privacy.md."
+        )
     for name in filter(sections.__contains__, PASSED_OVER):
         sections.pop(name).warn(f"'{name}' has no effect here, and is passed over.")
-    document.only(sections).allow_only((*_SERVICES, "model_groups", "vector_store", "version"), "this file")
+    document.only(sections).allow_only(
+        (*_SERVICES, "model_groups", "vector_store", "privacy", "version"), "this file"
+    )
     document["model_groups"].items("'model_groups'")
     _check_nlg(document["nlg"])
     for name, own_keys in _SERVER_KEYS.items():
