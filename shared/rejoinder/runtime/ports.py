@@ -13,6 +13,8 @@ RECEIPT_SECONDS = 8 * 24 * 3600
 # Begins the name of an owner that lets callers choose any id, and so yields to one that authenticates.
 OPEN_OWNER = "open:"
 INSPECTOR_OWNER = OPEN_OWNER + "inspector"
+# The kind of job that masks a stored conversation.
+MASKING_JOB = "privacy"
 ANOTHER_CHANNELS = "This conversation belongs to another channel."
 
 
@@ -52,6 +54,8 @@ class Commit:
     publish: bool = True
     # Describes the conversation just after this commit. Disposable, so it need not be stored atomically.
     snapshot: Json | None = None
+    # What is published in place of the events, one for one, where those must be masked.
+    published: Sequence[Json] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +80,9 @@ class Hold(Protocol):
 
     def replace(self, commit: Commit) -> None:
         """Make these events the whole history."""
+
+    def purge(self, *, keep_receipts: bool = False) -> None:
+        """Remove what is left of replaced histories, and the receipts and remembered values beside them."""
 
     def receipt(self, input_id: str) -> Json | None: ...
 

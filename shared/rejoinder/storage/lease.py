@@ -122,7 +122,13 @@ class Lease(ABC):
         notes = encode(self.head.notes if commit.notes is None else commit.notes)
         publish = commit.publish and self.claim.publishing
         committed = Committed(
-            self.claim.conversation_id, revision, start, commit.events, commit.jobs, publish
+            self.claim.conversation_id,
+            revision,
+            start,
+            commit.events,
+            commit.jobs,
+            publish,
+            published=commit.published,
         )
         head = Head(start + len(commit.events), revision, decode(notes))
         now = time.time_ns() // 1000
@@ -149,6 +155,9 @@ class Lease(ABC):
     @abstractmethod
     def erase(self) -> None:
         """Remove the conversation and all that is kept beside it. Nothing may be written afterwards."""
+
+    @abstractmethod
+    def purge(self, *, keep_receipts: bool = False) -> None: ...
 
     @abstractmethod
     def _store(self, write: Write) -> bool:

@@ -45,6 +45,8 @@ class LogOptions:
     claim_seconds: float = LEASE_SECONDS
     # Conversations that have been idle for this long are erased.
     retention_seconds: float | None = None
+    # For a command on a stack's table, which does not know the stack's retention and must not lift it.
+    leaves_expiry: bool = False
     # How many may wait for one conversation.
     backlog: int = 100
     counts_waiters_in_store: bool = False

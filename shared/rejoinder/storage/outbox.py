@@ -23,6 +23,12 @@ class Committed:
     publish: bool
     # Set by the outbox, which finds the entry by it when it is settled.
     key: str = field(default="", compare=False)
+    # In place of the events, where those must be masked.
+    published: Sequence[Json] | None = None
+
+    @property
+    def public_events(self) -> Sequence[Json]:
+        return self.events if self.published is None else self.published
 
 
 def lanes_of(committed: Committed) -> list[Lane]:
@@ -31,18 +37,22 @@ def lanes_of(committed: Committed) -> list[Lane]:
 
 
 def entry_to_json(committed: Committed, lane: Lane | None = None) -> Json:
-    """Only the lane's share, if one is given."""
+    """Only the lane's share, if one is given. That has no copy of events which must be masked."""
     jobs = () if lane == "events" else committed.jobs
+    events = () if lane == "jobs" else committed.public_events if lane else committed.events
+    published = {} if lane or committed.published is None else {"published": list(committed.published)}
     return {
         "conversation_id": committed.conversation_id,
         "revision": committed.revision,
         "position": committed.position,
-        "events": [] if lane == "jobs" else list(committed.events),
+        "events": list(events),
         "jobs": [[job.kind, job.conversation_id, job.id, job.payload, job.due] for job in jobs],
         "publish": committed.publish and lane != "jobs",
+        **published,
     }
 
 
 def entry_from_json(stored: Json, key: str = "") -> Committed:
     place = stored["conversation_id"], stored["revision"], stored["position"]
-    return Committed(*place, stored["events"], [Job(*job) for job in stored["jobs"]], stored["publish"], key)
+    jobs = [Job(*job) for job in stored["jobs"]]
+    return Committed(*place, stored["events"], jobs, stored["publish"], key, stored.get("published"))

@@ -23,6 +23,9 @@ class WrappingLease(Lease):
     def erase(self) -> None:
         self.inner.erase()
 
+    def purge(self, *, keep_receipts: bool = False) -> None:
+        self.inner.purge(keep_receipts=keep_receipts)
+
     def _extend(self, until: float) -> bool:
         return self.inner._extend(until)
 

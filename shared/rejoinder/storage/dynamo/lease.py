@@ -9,8 +9,8 @@ from typing import Any
 from rejoinder.errors import TooLargeError, UnavailableError, WriteConflictError
 from rejoinder.jsontext import Json
 from rejoinder.runtime.ports import RECEIPT_SECONDS
-from rejoinder.storage.dynamo.outbox import put_markers
-from rejoinder.storage.dynamo.table import Item, Table, expiry, key_of, pack, parts_of
+from rejoinder.storage.dynamo.outbox import marked_slots, put_markers
+from rejoinder.storage.dynamo.table import LAST, Item, Table, expiry, key_of, pack, parts_of
 from rejoinder.storage.dynamo.tip import (
     HEAD,
     MOST_LISTED,
@@ -83,6 +83,34 @@ class DynamoLease(Lease):
             deletes=(item for item in self._renewing(items) if not is_fence(item) and item["sk"]["S"] != HEAD)
         )
 
+    def purge(self, *, keep_receipts: bool = False) -> None:
+        tip, table = self.tip, self._table
+        awaited = set() if self._streamed else marked_slots(table, self.claim.conversation_id)
+        first = tip.slot(tip.base_offset, tip.base_serial)
+        replaced = [
+            item
+            for item in self._renewing(table.query(self._pk, "log#", first))
+            if item["sk"]["S"] != first and not is_fence(item)
+        ]
+        table.write_all(self._for_the_outbox_alone(it) for it in replaced if it["sk"]["S"] in awaited)
+        gone = [item for item in replaced if item["sk"]["S"] not in awaited]
+        for prefix in () if keep_receipts else ("memo#", "receipt#"):
+            gone += table.query(self._pk, prefix, prefix + LAST)
+        # Parts first, since only their items lead to them.
+        table.write_all(deletes=(part for item in self._renewing(gone) for part in parts_of(table, item)))
+        table.write_all(deletes=self._renewing(gone))
+
+    def _for_the_outbox_alone(self, item: Item) -> Item:
+        """A replaced commit that has yet to be handed on keeps only what that takes."""
+        commit = commit_in(self._table, item)
+        events = commit.pop("published", commit["events"] if commit["publish"] else [])
+        kept = {key: commit[key] for key in commit.keys() - {"receipt", "snapshot", "notes"}} | {
+            "events": events
+        }
+        self._table.write_all(deletes=parts_of(self._table, item))
+        bare = {name: value for name, value in item.items() if name not in ("body", "parts", "part_count")}
+        return bare | pack(self._table, self._pk, new_token(), kept, time.time() + _GRACE_SECONDS)
+
     def _store(self, write: Write) -> bool:
         if len(write.notes_text) > MAX_NOTES_BYTES:
             raise TooLargeError(f"A conversation's notes may take at most {MAX_NOTES_BYTES:,} bytes.")
@@ -138,6 +166,8 @@ class DynamoLease(Lease):
         """All of a history expires together: its items are moved on first, and the head after them."""
         retention, tip, now = self._options.retention_seconds, self.tip, time.time()
         horizon = int(now + retention * _HORIZON_SLACK) + 1 if retention else None
+        if self._options.leaves_expiry:
+            return
         if tip.horizon == horizon or (
             retention and horizon and now + retention <= (tip.horizon or 0) <= horizon
         ):

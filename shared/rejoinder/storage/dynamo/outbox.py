@@ -14,7 +14,7 @@ from rejoinder.storage.dynamo.table import Item, PartsGoneError, Table, inflate,
 from rejoinder.storage.dynamo.tip import PARTITION_PREFIX, commit_in, partition
 from rejoinder.storage.encoding import check_format, decode, encode
 from rejoinder.storage.lease import Write
-from rejoinder.storage.outbox import Committed, Lane, entry_from_json, entry_to_json
+from rejoinder.storage.outbox import LANES, Committed, Lane, entry_from_json, entry_to_json
 
 
 def put_markers(table: Table, write: Write, slot: str, clock: int) -> None:
@@ -24,6 +24,11 @@ def put_markers(table: Table, write: Write, slot: str, clock: int) -> None:
 
 def has_markers(table: Table, lane: Lane) -> bool:
     return any(table.query(_partition(lane), Limit=1))
+
+
+def marked_slots(table: Table, conversation_id: str) -> set[str]:
+    targets = (decode(marker["target"]["S"]) for lane in LANES for marker in table.query(_partition(lane)))
+    return {slot for owner, slot, _ in targets if owner == conversation_id}
 
 
 def marked_entries(

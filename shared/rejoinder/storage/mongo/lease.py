@@ -60,6 +60,13 @@ class MongoLease(Lease):
         with translated():
             self._collection.delete_one(self._mine)
 
+    def purge(self, *, keep_receipts: bool = False) -> None:
+        self._values.erase(self._id, "snapshot" if keep_receipts else "")
+        if not keep_receipts:
+            with translated():
+                self._collection.update_one(self._mine, {"$set": {"rejoinder.receipt": None}})
+            self._receipt = None
+
     def _store(self, write: Write) -> bool:
         added = [event_to_bson(event) for event in write.commit.events]
         events = added if write.replaces else self._events + added

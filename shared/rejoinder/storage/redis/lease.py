@@ -115,6 +115,12 @@ class RedisLease(Lease):
         with translated():
             self._client.transaction(erase, self._lease_key, index)
 
+    def purge(self, *, keep_receipts: bool = False) -> None:
+        index = self._layout.beside(self._id, "values")
+        if not keep_receipts:
+            with translated():
+                self._client.delete(index, *self._client.zrange(index, 0, -1))
+
     def _store(self, write: Write) -> bool:
         def store(pipeline: Any) -> bool:
             record, last_write = pipeline.hmget(self._head_key, "record", "last_write")

@@ -133,6 +133,12 @@ class SqlLease(Lease):
                 statements.run(f"DELETE FROM {table} WHERE sender_id = :key", self._mine)
         self._database.scrub()
 
+    def purge(self, *, keep_receipts: bool = False) -> None:
+        if not keep_receipts:
+            with self._database.transaction() as statements:
+                statements.run("DELETE FROM rejoinder_values WHERE sender_id = :key", self._mine)
+        self._database.scrub()
+
     def _store(self, write: Write) -> bool:
         rows = [_event_row(self._key, event) for event in write.commit.events]
         parameters = {
