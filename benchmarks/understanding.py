@@ -45,7 +45,7 @@ class Conversation:
         turn = Turn(self.tracker, Effects(self._model, "rest"))
         turn.hear(line["text"])
         turn.act_until_listening()
-        turn.own_up()
+        turn.end()
         self.turns.append((line, turn))
         return [reply["text"] for reply in turn.replies]
 

@@ -271,7 +271,7 @@ def test_a_turn_with_stubbed_effects_calls_nothing_and_is_always_the_same(traine
         turn = Turn(model.tracker("kim", []), StubbedEffects(model, Services(Settings()), results, 1000.0))
         turn.hear("/order", message_id="first")
         turn.act_until_listening()
-        turn.own_up()
+        turn.end()
         return turn
 
     turns = [run({"action_fetch": {"events": [], "responses": [{"text": "Stubbed."}]}}) for _ in range(12)]
@@ -299,7 +299,7 @@ def test_an_outage_while_apologising_does_not_cost_the_domain_its_own_apology(tr
     turn.hear("/fetch")
     turn.act_until_listening()
     with pytest.raises(UnavailableError):
-        turn.own_up()
+        turn.end()
 
 
 # Last, so that the other tests run during the 15 seconds after which a turn that was cut short is finished.

@@ -79,7 +79,7 @@ def take_turn(tracker, model, message):
     turn = Turn(tracker, effects)
     turn.hear(message if message.startswith("/") else "words")
     turn.act_until_listening()
-    turn.own_up()
+    turn.end()
     return turn, effects.transfers
 
 

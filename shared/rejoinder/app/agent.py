@@ -46,14 +46,16 @@ class Agent:
         model_groups: list[Json] | None = None,
         nlg: Json | None = None,
         vector_store: Json | None = None,
+        privacy: Json | None = None,
         no_llm: bool | None = None,
     ) -> Self:
         """The sections are as in `endpoints.yml`, and `tracker_store` may also be a `TrackerStore`.
 
         Conversations are kept in memory unless a store is given.
         """
+        sections: Json = {"model_groups": model_groups, "nlg": nlg, "vector_store": vector_store}
         endpoints = replace(
-            endpoints_from_dict({"model_groups": model_groups, "nlg": nlg, "vector_store": vector_store}),
+            endpoints_from_dict(sections | ({} if privacy is None else {"privacy": privacy})),
             action_endpoint=endpoint_from_dict(action_endpoint) if action_endpoint else None,
         )
         system = System(

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rejoinder.jsontext import Json
+from rejoinder.runtime.ports import MASKING_JOB
 from rejoinder.settings import Settings
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from rejoinder.channels.widget import WidgetHistory
     from rejoinder.insights.service import Insights
     from rejoinder.model.model import Model
+    from rejoinder.privacy.ageing import Ageing
     from rejoinder.privacy.erasure import ErasableQueue, Eraser
     from rejoinder.project.endpoints import Endpoints
     from rejoinder.rooms.attachments import Attachments
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
     from rejoinder.runtime.assistant import Assistant, Outcome
     from rejoinder.runtime.llms import Llms
     from rejoinder.runtime.models import Models
-    from rejoinder.runtime.ports import Inbound, Job, Outlets, Sockets
+    from rejoinder.runtime.ports import ConversationLog, Inbound, Job, Outlets, Sockets
     from rejoinder.runtime.retrievers import Retrievers
     from rejoinder.storage.log import Log
 
@@ -43,6 +45,8 @@ class Host:
     files: "Attachments | None" = None
     # In place of the `url` or `actions_module` of `action_endpoint`.
     action_transport: "ActionTransport | None" = None
+    # Whether each conversation gets a timed job that masks it. If not, the host looks through the store.
+    masks_by_jobs: bool = False
 
     @property
     def outlets(self) -> "Outlets":
@@ -65,6 +69,24 @@ class Host:
 class System:
     def __init__(self, host: Host) -> None:
         self.host = host
+        # The models whose slots have been compared with the privacy policy.
+        self._checked: set[str] = set()
+
+    @cached_property
+    def log(self) -> "ConversationLog":
+        """What turns and rooms write to."""
+        host = self.host
+        if host.endpoints.privacy is None:
+            return host.log
+        from rejoinder.privacy.guarded_log import GuardedLog
+
+        bots = host.rooms_config.bots.values() if host.rooms_config else ()
+        return GuardedLog(
+            host.log,
+            host.endpoints.privacy,
+            schedules_jobs=host.masks_by_jobs,
+            has_several_assistants=sum(bot.is_assistant for bot in bots) > 1,
+        )
 
     @cached_property
     def assistant(self) -> "Assistant":
@@ -79,7 +101,7 @@ class System:
 
         return RoomService(
             host.rooms_config,
-            host.log,
+            self.log,
             assistant=self._assistant,
             sockets=host.sockets,
             outlets=host.outlets,
@@ -94,6 +116,21 @@ class System:
 
         host = self.host
         return Eraser(host.log, host.queue, host.files, forget=lambda sender: self.insights.forget(sender))
+
+    @cached_property
+    def ageing(self) -> "Ageing | None":
+        """None unless the privacy policy says when to mask or delete what is stored."""
+        host, policy = self.host, self.host.endpoints.privacy
+        if policy is None or policy.shortest_wait is None:
+            return None
+        from rejoinder.privacy.ageing import Ageing, silence_of
+        from rejoinder.privacy.rewriting import Rewriter
+
+        def silence() -> float:
+            return silence_of(model.domain if (model := host.models.live()) else None)
+
+        rewriter = Rewriter(host.log, self.insights.read_again)
+        return Ageing(host.log, policy, self.eraser, rewriter, silence, schedules_jobs=host.masks_by_jobs)
 
     @cached_property
     def insights(self) -> "Insights":
@@ -115,6 +152,13 @@ class System:
         """A host calls this with each model that it is about to serve. It calls nobody."""
         self.llms.check(model)
         self.retrievers.of(model)
+        if model and (policy := self.host.endpoints.privacy) and model.id not in self._checked:
+            from rejoinder.project.privacy import check_slots
+
+            check_slots(
+                policy, model.domain.slots_by_name, has_other_domains=self.host.rooms_config is not None
+            )
+            self._checked.add(model.id)
 
     def converse(self, inbound: "Inbound") -> list[Json]:
         if self.rooms and self.rooms.hosts(inbound):
@@ -130,7 +174,10 @@ class System:
         return read_history(self.host.log, conversation_id, after)
 
     def run_job(self, job: "Job") -> None:
-        (self.rooms if self.rooms and self.rooms.takes(job) else self.assistant).run_job(job)
+        if job.kind != MASKING_JOB:
+            (self.rooms if self.rooms and self.rooms.takes(job) else self.assistant).run_job(job)
+        elif self.ageing:
+            self.ageing.run_job(job)
 
     def give_up(self, job: "Job") -> None:
         self.assistant.give_up(job)
@@ -153,7 +200,7 @@ class System:
         host = self.host
         own_models = host.models_of(bot) if bot and bot.model_path else None
         return Assistant(
-            host.log,
+            self.log,
             own_models or host.models,
             actions=open_action_server(bot.action_endpoint if bot else None, host.settings) or self._actions,
             nlg=None if own_models else open_nlg(host.endpoints.nlg, host.settings),
@@ -162,5 +209,7 @@ class System:
             retrievers=self.retrievers,
             outlets=outlets,
             settings=host.settings,
+            privacy=host.endpoints.privacy,
+            is_in_rooms=bot is not None,
             observer=host.observe,
         )

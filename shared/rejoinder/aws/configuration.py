@@ -78,13 +78,16 @@ def read_configuration(
     """The configuration, and the secrets that were taken out of it, by variable."""
     from rejoinder.channels.credentials_file import read_credentials
     from rejoinder.channels.registry import check_keys
-    from rejoinder.project.endpoints import PASSED_OVER, check_endpoint_keys, is_rephraser
+    from rejoinder.project.endpoints import PASSED_OVER, check_endpoint_keys, is_rephraser, policy_in
     from rejoinder.project.yaml_io import read_document
 
     if endpoints_file:
-        check_endpoint_keys(read_document(endpoints_file))
+        check_endpoint_keys(document := read_document(endpoints_file))
+        policy_in(document, expand=False)
     endpoints = {
-        name: entry for name, entry in _read(endpoints_file).items() if entry and name not in PASSED_OVER
+        name: entry
+        for name, entry in _read(endpoints_file).items()
+        if (entry or name == "privacy") and name not in PASSED_OVER
     }
     for_llms = [
         "model_groups",

@@ -5,7 +5,14 @@ import textwrap
 from collections import Counter, defaultdict
 from datetime import UTC, datetime
 
-from rejoinder.cli.store_flags import active_within, add_source_arguments, histories, open_store, printable
+from rejoinder.cli.store_flags import (
+    active_within,
+    add_source_arguments,
+    histories,
+    open_store,
+    policy_of,
+    printable,
+)
 from rejoinder.conversation import events as ev
 from rejoinder.conversation import names
 from rejoinder.conversation.failures import failure_of
@@ -13,8 +20,10 @@ from rejoinder.conversation.searches import search_of
 from rejoinder.errors import NotFoundError
 from rejoinder.evaluation.explanation import StoredTurn, stored_turns
 from rejoinder.evaluation.flow_turns import REFUSED, command_text, commands_of
+from rejoinder.evaluation.made_up import with_made_up_values
 from rejoinder.evaluation.replay import meaning
 from rejoinder.jsontext import Json
+from rejoinder.masking.stand_ins import with_samples
 from rejoinder.project.flows import PATTERN_PREFIX
 from rejoinder.project.nlu_reader import annotate
 from rejoinder.project.yaml_io import Block, dump_yaml
@@ -108,8 +117,10 @@ def _line(event: ev.Event) -> str | None:
 def _unanswered(args: argparse.Namespace) -> None:
     times: Counter[str] = Counter()
     nearest = {}
-    with open_store(args) as (log, *_):
-        for _, events in histories(log, args):
+    with open_store(args) as store:
+        for sender, stored in histories(store.log, args):
+            # Whoever mends the documents pastes these into them.
+            events = with_made_up_values(sender, stored, policy_of(store, sender)).events
             for search in filter(None, map(search_of, events)):
                 if not search.get("answered"):
                     earlier = f" (after: {search['context']})" if search.get("context") else ""
@@ -130,11 +141,12 @@ def _nearest(search: Json) -> str:
 
 def _unsure(args: argparse.Namespace) -> None:
     groups: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    with open_store(args) as (log, *_):
-        for _, events in histories(log, args):
+    with open_store(args) as store:
+        for sender, stored in histories(store.log, args):
+            events, emptied, _ = with_made_up_values(sender, stored, policy_of(store, sender))
             for turn in stored_turns(events):
-                if _was_unsure(turn, args.below):
-                    groups[_best_guess(turn.message)][_as_example(turn.message)] += 1
+                if turn.position not in emptied and _was_unsure(turn, args.below):
+                    groups[_best_guess(turn.message)][with_samples(_as_example(turn.message))] += 1
     print("# By the model's best guess, the most frequent first. Correct the groups before you paste them.")
     print('version: "3.1"\nnlu:' + ("" if groups else " []"))
     for guess, examples in sorted(groups.items(), key=lambda group: -group[1].total()):

@@ -10,10 +10,12 @@ from pathlib import Path
 from tqdm import tqdm
 
 from rejoinder.cli.stack_flags import add_stack_arguments, named_stack
-from rejoinder.cli.store_flags import open_existing
+from rejoinder.cli.store_flags import named_policy, open_existing
 from rejoinder.delivery.brokers.configure import broker_from_endpoint
 from rejoinder.delivery.messages import Broker, Selection, stored_batches
 from rejoinder.errors import InputError, NotFoundError, ProjectError, UnavailableError
+from rejoinder.masking.policy import Policy
+from rejoinder.privacy.publishing import for_export
 from rejoinder.project.endpoints import Endpoint, read_endpoints
 from rejoinder.project.files import usual_file
 from rejoinder.runtime.ports import ConversationLog
@@ -46,22 +48,23 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--maximum-timestamp must not be earlier than --minimum-timestamp.")
     outputs = stack.outputs if (stack := named_stack(args)) else {}
     endpoints = args.endpoints or usual_file("endpoints") or Path("endpoints.yml")
-    broker = _broker(endpoints, args.bus or (None if args.endpoints else outputs.get("Bus")))
+    policy = named_policy(args)
+    broker = _broker(endpoints, args.bus or (None if args.endpoints else outputs.get("Bus")), policy)
     if hasattr(broker, "headers"):
         # By this header, RabbitMQ consumers written for Rasa tell an export from live events.
         broker.headers = {"rasa-export-process-id": uuid.uuid4().hex}
     with closing(broker), closing(open_existing(args.endpoints, outputs.get("Table") or args.table)) as log:
         conversation_ids = _conversation_ids(log, args.conversation_ids)
-        count = _publish(log, conversation_ids, selection, broker)
+        count = _publish(log, conversation_ids, selection, broker, policy)
     print(f"Published {count:,} events of {len(conversation_ids):,} conversations.")
     return 0
 
 
-def _broker(endpoints: Path, bus: str | None) -> Broker:
+def _broker(endpoints: Path, bus: str | None, policy: Policy | None) -> Broker:
     entry = (
         Endpoint(type="eventbridge", options={"bus": bus}) if bus else read_endpoints(endpoints).event_broker
     )
-    if (broker := broker_from_endpoint(entry)) is None:
+    if (broker := broker_from_endpoint(entry, is_masked=policy is not None)) is None:
         raise ProjectError(f"{endpoints} has no 'event_broker', so there is nowhere to export to.")
     return broker
 
@@ -81,11 +84,18 @@ def _conversation_ids(log: ConversationLog, listed: str | None) -> list[str]:
     return [name for name in found if found[name]]
 
 
-def _publish(log: ConversationLog, conversation_ids: list[str], selection: Selection, broker: Broker) -> int:
+def _publish(
+    log: ConversationLog,
+    conversation_ids: list[str],
+    selection: Selection,
+    broker: Broker,
+    policy: Policy | None,
+) -> int:
     count = 0
     try:
         for conversation_id in tqdm(conversation_ids, unit=" conversations", disable=None):
-            for batch in stored_batches(log, conversation_id, selection):
+            masked = for_export(log, conversation_id, policy)
+            for batch in stored_batches(log, conversation_id, selection, masked):
                 broker.publish([batch])
                 count += len(batch.messages)
     except UnavailableError as error:

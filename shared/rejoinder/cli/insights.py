@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from rejoinder.cli import insights_tables as tables
 from rejoinder.cli.flags import MODELS, at_least
-from rejoinder.cli.store_flags import add_store_arguments, open_store
+from rejoinder.cli.store_flags import add_store_arguments, named_policy, open_store
 from rejoinder.errors import InputError, ModelError
 from rejoinder.insights import parquet
 from rejoinder.insights.comparison import compare
@@ -75,7 +75,7 @@ def run_find(args: argparse.Namespace) -> None:
     with _current(args) as connection:
         found = find(connection, scope, search, min(args.limit, sys.maxsize))
     if args.csv:
-        sys.stdout.buffer.write(as_csv(found["conversations"]).encode())
+        sys.stdout.buffer.write(as_csv(found["conversations"], named_policy(args)).encode())
     else:
         _show(args, found, tables.found)
 
@@ -129,7 +129,9 @@ def run_export(args: argparse.Namespace) -> None:
     parquet.check_installed()
     scope = Scope.read(_flags(args))
     with _current(args) as connection:
-        counts = parquet.export(connection, scope, args.folder, with_text=not args.no_text)
+        counts = parquet.export(
+            connection, scope, args.folder, named_policy(args), with_text=not args.no_text
+        )
     print(f"Saved in '{args.folder}'. Messages: {counts['messages']:,}. Tasks: {counts['tasks']:,}.")
 
 

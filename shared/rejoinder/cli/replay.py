@@ -7,12 +7,14 @@ from pathlib import Path
 
 from rejoinder import jsontext
 from rejoinder.cli.flags import add_model, model_name
-from rejoinder.cli.store_flags import add_source_arguments, histories, open_store, printable
+from rejoinder.cli.store_flags import add_source_arguments, histories, open_store, policy_of, printable
+from rejoinder.conversation.events import event_to_json
 from rejoinder.errors import ModelError
 from rejoinder.evaluation.explanation import StoredTurn
 from rejoinder.evaluation.flow_turns import command_text, commands_of
 from rejoinder.evaluation.replay import meaning, replay
 from rejoinder.jsontext import Json
+from rejoinder.masking.events import EventMasker
 from rejoinder.model.model import load_model
 from rejoinder.settings import Settings
 
@@ -31,9 +33,11 @@ def run(args: argparse.Namespace) -> int:
     if not model.can_answer:
         raise ModelError(f"{model.name} has no dialogue part, so it cannot answer.")
     max_predictions = Settings.load().max_predictions
-    with open_store(args) as (log, *_):
-        for conversation_id, events in histories(log, args):
+    with open_store(args) as store:
+        for conversation_id, events in histories(store.log, args):
             counts["conversations"] += 1
+            policy = policy_of(store, conversation_id)
+            masker = policy and EventMasker(policy).learn(map(event_to_json, events))
             for stored, new in replay(conversation_id, events, model, max_predictions):
                 was, now = (_outline(turn, model.flows is not None) for turn in (stored, new))
                 counts["turns"] += 1
@@ -46,6 +50,7 @@ def run(args: argparse.Namespace) -> int:
                         "text": stored.message.text,
                     }
                     change |= {"was": was, "now": now}
+                    change = _masked(change, masker) if masker else change
                     print(jsontext.dumps(change) if args.json else "\n".join(map(printable, _lines(change))))
     if not args.json:
         print(
@@ -54,6 +59,18 @@ def run(args: argparse.Namespace) -> int:
             "with the same answer."
         )
     return int(args.fail_on_changes and counts["answers"] > 0)
+
+
+def _masked(change: Json, masker: EventMasker) -> Json:
+    said = {
+        side: {
+            part: it if part in ("intent", "actions") else masker.value(it)
+            for part, it in change[side].items()
+        }
+        for side in ("was", "now")
+    }
+    sender = masker.policy.public_id(change["sender_id"])
+    return change | said | {"sender_id": sender, "text": masker.value(change["text"])}
 
 
 def _outline(turn: StoredTurn, has_flows: bool) -> Json:

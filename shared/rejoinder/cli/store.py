@@ -1,4 +1,4 @@
-"""`rejoinder store`: back up, restore, copy, prune, export or erase stored conversations."""
+"""`rejoinder store`: back up, restore, copy, prune, mask, export or erase stored conversations."""
 
 import argparse
 import json
@@ -11,13 +11,14 @@ from rejoinder.cli.store_flags import (
     open_store,
     with_progress,
 )
+from rejoinder.cli.store_mask import add_mask_arguments
 from rejoinder.errors import InputError, NotFoundError
 from rejoinder.privacy.export import export_conversation
 from rejoinder.storage.opening import DAY
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    commands = parser.add_subparsers(required=True, metavar="{backup,restore,copy,prune,export,erase}")
+    commands = parser.add_subparsers(required=True, metavar="{backup,restore,copy,prune,mask,export,erase}")
 
     add_backup_arguments(
         commands.add_parser("backup", help="Write the whole store to one file, while serving.")
@@ -33,6 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     prune.add_argument("--dry-run", action="store_true", help="count them, and erase nothing")
     prune.set_defaults(verb=_prune)
+
+    add_mask_arguments(
+        commands.add_parser("mask", help="Mask and delete what the privacy section says is due.")
+    )
 
     export = commands.add_parser("export", help="Print one sender's conversation as JSON.")
     export.set_defaults(verb=_export)

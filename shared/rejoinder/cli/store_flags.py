@@ -21,8 +21,10 @@ from rejoinder.delivery.copies import local_queue
 from rejoinder.errors import NotFoundError
 from rejoinder.insights.index import Index
 from rejoinder.insights.service import NETWORK_READERS, Insights
+from rejoinder.masking.notes import policy_for
+from rejoinder.masking.policy import Policy
 from rejoinder.privacy.erasure import Eraser
-from rejoinder.project.endpoints import Endpoint, read_endpoints
+from rejoinder.project.endpoints import Endpoint, read_endpoints, read_privacy
 from rejoinder.project.files import usual_file
 from rejoinder.rooms.attachments import FolderAttachments
 from rejoinder.runtime.trackers import read_events
@@ -39,6 +41,10 @@ class Store(NamedTuple):
     # Those of the stack that was named. A table that was named alone has only `Table`.
     outputs: Mapping[str, str]
     insights: Insights
+
+    @property
+    def policy(self) -> Policy | None:
+        return self.insights.policy
 
     def eraser(self) -> Eraser:
         forget = self.insights.forget
@@ -76,11 +82,17 @@ def open_store(args: argparse.Namespace) -> Iterator[Store]:
     outputs = stack.outputs if (stack := named_stack(args)) else {}
     table = outputs.get("Table") or args.table
     with closing(open_existing(args.endpoints, table)) as log:
+        policy = named_policy(args)
         if table:
-            insights = Insights(log, Index.named(table, args.region, args.profile), readers=NETWORK_READERS)
+            index = Index.named(table, args.region, args.profile)
+            insights = Insights(log, index, policy, readers=NETWORK_READERS)
         else:
-            insights = Insights(log, Index.of_store(store_entry(args.endpoints)))
+            insights = Insights(log, Index.of_store(store_entry(args.endpoints)), policy)
         yield Store(log, outputs or ({"Table": table} if table else {}), insights)
+
+
+def named_policy(args: argparse.Namespace) -> Policy | None:
+    return read_privacy(args.endpoints or usual_file("endpoints"))
 
 
 def open_existing(endpoints: Path | None, table: str | None) -> Log:
@@ -132,7 +144,7 @@ def _stack_log(name: str) -> Log:
 
     table = Table(name)
     table.check()
-    return DynamoLog(table, LogOptions(), streamed=True)
+    return DynamoLog(table, LogOptions(leaves_expiry=True), streamed=True)
 
 
 class Activity(NamedTuple):
@@ -160,6 +172,10 @@ def active_within(log: Log, days: float | None) -> Iterator[Activity]:
 def histories(log: Log, args: argparse.Namespace) -> Iterator[tuple[str, Sequence[Event]]]:
     for found in islice(active_within(log, args.days), args.limit):
         yield found.conversation_id, read_events(log, found.conversation_id)
+
+
+def policy_of(store: Store, conversation_id: str) -> Policy | None:
+    return policy_for(store.policy, [] if store.policy else [store.log.head(conversation_id).notes])
 
 
 def printable(text: object) -> str:

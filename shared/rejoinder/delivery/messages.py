@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -30,6 +30,9 @@ class Broker(Protocol):
 
 
 def batch_of(conversation_id: str, revision: str, start: int, events: Sequence[Json]) -> Batch:
+    """Masked events bring their own `sender_id`, which may be a pseudonym."""
+    if events and events[0].get("masked") is True:
+        conversation_id = events[0]["sender_id"]
     messages = [
         {
             "sender_id": conversation_id,
@@ -46,6 +49,9 @@ def batch_of(conversation_id: str, revision: str, start: int, events: Sequence[J
 
 def _event_id(conversation_id: str, position: int, event: Json) -> str:
     # From the content and not the revision, so that it survives a move to another store.
+    if event.get("masked") is True:
+        # An export knows more of the conversation, and so may mask more than was masked at the time.
+        return digest(conversation_id, position, event.get("event"), event.get("timestamp"))
     return digest(conversation_id, position, json.dumps(event, sort_keys=True))
 
 
@@ -94,12 +100,17 @@ class Selection:
         return message | {"timestamp": message["timestamp"] + self.offset}
 
 
-def stored_batches(log: ConversationLog, conversation_id: str, selection: Selection) -> Iterator[Batch]:
+def stored_batches(
+    log: ConversationLog,
+    conversation_id: str,
+    selection: Selection,
+    masked: Callable[[list[Json]], list[Json]] = list,
+) -> Iterator[Batch]:
     head = log.head(conversation_id)
     for start in range(0, head.position, PAGE_EVENTS):
         events = log.read(conversation_id, start, min(start + PAGE_EVENTS, head.position))
         if log.head(conversation_id).revision != head.revision:
             raise UnavailableError("A conversation was replaced or erased while it was being exported.")
-        batch = selection.of(batch_of(conversation_id, head.revision, start, events))
+        batch = selection.of(batch_of(conversation_id, head.revision, start, masked(events)))
         if batch.messages:
             yield batch

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -75,6 +75,8 @@ class SqliteJobQueue:
     def __init__(self, path: Path = DEFAULT_PATH, backlog: int = 100) -> None:
         self.path, self._backlog = path.absolute(), backlog
         self.on_put: Callable[[], None] = lambda: None
+        # Whether a message must be out of the write-ahead log too as soon as it has been answered.
+        self.scrubs = False
         self._lock = threading.Lock()
         self._opened: SqliteDatabase | None = None
 
@@ -124,6 +126,10 @@ class SqliteJobQueue:
         with self._transaction() as sql:
             sql.run("DELETE FROM jobs WHERE number = :number", {"number": claim.number})
             _advance_line(sql, claim.conversation)
+        if self.scrubs:
+            # If another process is reading, the next job's end will do it.
+            with suppress(UnavailableError):
+                self._database().scrub()
 
     def postpone(self, claim: TakenJob, seconds: float, failure: str) -> None:
         with self._transaction() as sql:

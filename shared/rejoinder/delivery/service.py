@@ -16,7 +16,7 @@ COMMITS_AT_ONCE = 64
 
 def publish_events(commits: Sequence[Committed], broker: Broker) -> None:
     batches = [
-        batch_of(commit.conversation_id, commit.revision, commit.position, commit.events)
+        batch_of(commit.conversation_id, commit.revision, commit.position, commit.public_events)
         for commit in commits
         if commit.publish and commit.events
     ]

@@ -29,6 +29,7 @@ from rejoinder.evaluation.flow_turns import (
 )
 from rejoinder.jsontext import Json
 from rejoinder.limits import MAX_MESSAGE_LENGTH
+from rejoinder.masking.events import MASKED
 from rejoinder.model.model import Model
 from rejoinder.project.flows import Flow
 from rejoinder.runtime.effects import Effects
@@ -45,16 +46,18 @@ _REPHRASER = "ContextualResponseRephraser"
 def replay(
     conversation_id: str, events: Sequence[ev.Event], model: Model, max_predictions: int
 ) -> Iterator[tuple[StoredTurn, StoredTurn]]:
-    """Each turn as it was, and as it would be."""
+    """Each turn as it was, and as it would be. One whose message was masked cannot be played again."""
     tracker = model.tracker(conversation_id, [])
     for stored in stored_turns(events):
+        if stored.message.parse_data.get(MASKED):
+            continue
         tracker.extend(events[tracker.position : stored.position])
         message = _understood_again(stored, model)
         effects = RecordedEffects(model, stored, meaning(message) == meaning(stored.message))
         turn = Turn(_before(stored, tracker, model), effects, max_predictions)
         turn.receive(message)
         turn.act_until_listening()
-        turn.own_up()
+        turn.end()
         heard = next(index for index, event in enumerate(turn.events) if isinstance(event, ev.UserUttered))
         yield stored, StoredTurn(stored.position, turn.message or message, turn.events[heard + 1 :])
 

@@ -130,10 +130,13 @@ class _Handlers:
         return tracker_body(model.tracker(call.conversation_id, events), verbosity)
 
     def story(self, call: Call) -> Response:
+        from rejoinder.evaluation.made_up import with_made_up_values
         from rejoinder.project.story_writer import before_a_broken_turn, stories_to_yaml, story_from_events
 
         self._check_exists(call)
-        sessions = _sessions(self._assistant.history(call.conversation_id))
+        policy, name = self._assistant.privacy, call.conversation_id
+        sessions = _sessions(with_made_up_values(name, self._assistant.history(name), policy).events)
+        name = policy.public_id(name) if policy else name
         chosen = [
             events
             for session in sessions[0 if call.flag("all_sessions") else -1 :]
@@ -141,7 +144,7 @@ class _Handlers:
         ]
         told = [before_a_broken_turn(events, self._assistant.settings.max_predictions) for events in chosen]
         stories = [
-            story_from_events(call.conversation_id + (f", story {number}" if len(told) > 1 else ""), events)
+            story_from_events(name + (f", story {number}" if len(told) > 1 else ""), events)
             for number, events in enumerate(told, 1)
         ]
         text = stories_to_yaml(stories, test=True) + ("" if told == chosen else _CUT_SHORT)

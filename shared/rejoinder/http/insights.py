@@ -77,7 +77,7 @@ def insights_routes(insights: Insights, models: Models, *, may_edit_project: boo
             found = find(connection, scope, search, limit, offset) | _choices_if_asked(call, connection)
         if call.query("format") != "csv":
             return found
-        text = as_csv(found["conversations"])
+        text = as_csv(found["conversations"], insights.policy)
         # The inspector reads only JSON.
         return {"csv": text} if call.flag("wrapped") else Response(text, media_type="text/csv")
 
@@ -130,7 +130,7 @@ def _review_routes(insights: Insights, models: Models, may_edit_project: bool) -
             raise bad_parameter("name", "body", "'name' must be one of the review list's 'lessons'.")
         with insights.index.transaction(writing=True) as connection:
             check_known(connection, ids)
-            place, is_new = add_example(lesson["intent"], example)
+            place, is_new = add_example(lesson["intent"], example, insights.policy)
             set_reviewed(connection, ids)
         return {"file": place.file, "line": place.line, "is_new": is_new}
 

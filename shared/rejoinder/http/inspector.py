@@ -166,13 +166,13 @@ class _Inspector:
     def story(self, call: Call) -> Json:
         from rejoinder.evaluation.e2e.recording import record_test
 
-        ids, notes = self._find(needed(call.document(), "sender", str)).trackers()
+        ids, notes = self._find(sender := needed(call.document(), "sender", str)).trackers()
         events = [event for tracker_id in ids for event in self.assistant.history(tracker_id)]
         if notes and not events:
             raise InputError(
                 "This project's own assistant has had no turn in this room, so there is no test."
             )
-        test = record_test(events, required(self.assistant.models.live()))
+        test = record_test(sender, events, required(self.assistant.models.live()), self.assistant.privacy)
         name = "_".join(re.findall(r"[a-z0-9]+", test.name.lower()))[:40] or "conversation"
         return {
             "yaml": test.yaml,

@@ -23,7 +23,6 @@ _BUSY_SECONDS = 60
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 # A conversation's number is made unique by its sender's, in the bits above these.
 CONVERSATION_BITS = 24
-_OF_A_SENDER = ("messages", "tasks", "slots", "reviewed")
 _TABLES = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS senders (
@@ -106,12 +105,12 @@ class Index:
                 ) from error
             raise UnavailableError(f"The index {self.path} failed: {error}") from error
 
-    def forget(self, conversation_id: str) -> None:
+    def forget(self, conversation_id: str, *, keep_reviewed: bool = False) -> None:
         if not self.exists:
             return
         try:
             with self.transaction(writing=True) as connection:
-                drop_sender(connection, key_of(conversation_id))
+                drop_sender(connection, key_of(conversation_id), keep_reviewed=keep_reviewed)
                 # Whoever is reading the store just now may have this conversation in hand.
                 connection.execute("UPDATE erasures SET count = count + 1")
         except (NewerIndexError, UnavailableError):
@@ -165,9 +164,10 @@ def key_of(conversation_id: str) -> str:
     return digest(sender_of(conversation_id))
 
 
-def drop_sender(connection: sqlite3.Connection, key: str) -> None:
-    for (sender,) in connection.execute("DELETE FROM senders WHERE key = ? RETURNING id", [key]).fetchall():
-        for table in (*_OF_A_SENDER, "readings"):
+def drop_sender(connection: sqlite3.Connection, key: str, *, keep_reviewed: bool = False) -> None:
+    change = "UPDATE senders SET marks = '{}'" if keep_reviewed else "DELETE FROM senders"
+    for (sender,) in connection.execute(f"{change} WHERE key = ? RETURNING id", [key]).fetchall():
+        for table in ("messages", "tasks", "slots", "readings", *(() if keep_reviewed else ("reviewed",))):
             connection.execute(f"DELETE FROM {table} WHERE sender = ?", [sender])
 
 

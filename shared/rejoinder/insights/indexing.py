@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 
 from rejoinder.errors import RejoinderError, UnavailableError
 from rejoinder.insights.index import CONVERSATION_BITS, Index, drop_sender, key_of, sender_of
+from rejoinder.insights.masked import MaskedSource
 from rejoinder.insights.rows import folded, name_of
 from rejoinder.jsontext import Json, dumps
 from rejoinder.rooms.room import RESERVED_ID, log_id, room_in
 from rejoinder.runtime.ports import INSPECTOR_OWNER, Head
-from rejoinder.storage.log import Log
 
 if TYPE_CHECKING:
     from rejoinder.insights.reading import Reading
@@ -67,7 +67,7 @@ class _Update:
     state: Json | None = None
 
 
-def drop_the_gone(index: Index, log: Log, deadline: float | None = None) -> dict[str, Heads]:
+def drop_the_gone(index: Index, log: MaskedSource, deadline: float | None = None) -> dict[str, Heads]:
     """Drops what was erased, has expired or was rewritten. Returns the senders that have new events."""
     # Before the listing, so that what another process adds meanwhile is not taken for gone.
     with index.transaction() as connection:
@@ -81,20 +81,23 @@ def drop_the_gone(index: Index, log: Log, deadline: float | None = None) -> dict
         place = RESERVED_ID.fullmatch(conversation_id)
         if head.position and (not place or place["bot"] or conversation_id == log_id(place["room"])):
             senders[sender_of(conversation_id)][conversation_id] = head
-    changed, gone = {}, []
+    changed, rewritten = {}, {}
     for name, heads in senders.items():
         marks = known.pop(key := key_of(name), {})
         if marks != _marks_of(heads):
             changed[name] = heads
-            gone += [] if _leads_to(marks, heads) else [key]
-    if gone := [*gone, *known]:
+            if not _leads_to(marks, heads):
+                rewritten[key] = _has_the_same_messages(marks, heads)
+    if gone := rewritten | dict.fromkeys(known, False):
         with index.transaction(writing=True) as connection:
-            for key in gone:
-                drop_sender(connection, key)
+            for key, keep_reviewed in gone.items():
+                drop_sender(connection, key, keep_reviewed=keep_reviewed)
     return changed
 
 
-def catch_up(index: Index, log: Log, changed: dict[str, Heads], readers: int = 1) -> Iterator[Progress]:
+def catch_up(
+    index: Index, log: MaskedSource, changed: dict[str, Heads], readers: int = 1
+) -> Iterator[Progress]:
     """Stores a batch at a time, so the caller can stop at any report of progress and lose nothing."""
     progress, names = Progress(len(changed)), list(changed)
     with ThreadPoolExecutor(readers) as pool:
@@ -127,11 +130,24 @@ def _leads_to(marks: Marks, heads: Heads) -> bool:
     )
 
 
+def _has_the_same_messages(marks: Marks, heads: Heads) -> bool:
+    """Whether the history was only masked, in the store or on its way here."""
+    return all(
+        name in heads
+        and heads[name].position >= int(position)
+        and (
+            heads[name].revision.partition(":")[0] == str(revision).partition(":")[0]
+            or "masked" in heads[name].notes
+        )
+        for name, (revision, position) in marks.items()
+    )
+
+
 def _erasures(connection: sqlite3.Connection) -> int:
     return int(connection.execute("SELECT count FROM erasures").fetchone()[0])
 
 
-def _is_gone(log: Log, update: _Update) -> bool:
+def _is_gone(log: MaskedSource, update: _Update) -> bool:
     return not _leads_to(_marks_of(update.heads), {name: log.head(name) for name in update.heads})
 
 
@@ -141,7 +157,7 @@ def _resume(connection: sqlite3.Connection, update: _Update) -> None:
         update.marks, update.state = json.loads(row["marks"]), json.loads(row["state"])
 
 
-def _read(log: Log, update: _Update) -> "Reading | None":
+def _read(log: MaskedSource, update: _Update) -> "Reading | None":
     try:
         return _new_reading(log, update)
     except UnavailableError:
@@ -151,7 +167,7 @@ def _read(log: Log, update: _Update) -> "Reading | None":
         return None
 
 
-def _new_reading(log: Log, update: _Update) -> "Reading | None":
+def _new_reading(log: MaskedSource, update: _Update) -> "Reading | None":
     """None if the logs have moved on in a way that the next listing must sort out."""
     # Late, since it would slow the start of every server with an API, and of every erasure.
     from rejoinder.insights.reading import Reading, in_order_of_time
@@ -164,20 +180,21 @@ def _new_reading(log: Log, update: _Update) -> "Reading | None":
             return None
     if not _leads_to(update.marks, update.heads):
         return None
-    logs = []
-    for part, head in update.heads.items():
-        start = int(update.marks[part][1]) if part in update.marks else 0
-        documents = log.read(part, start, head.position) if start < head.position else []
-        if len(documents) != head.position - start:
+    person, logs = room.person if room else None, []
+    person_id = person.conversation_id if person else name
+    starts = {part: int(update.marks[part][1]) if part in update.marks else 0 for part in update.heads}
+    for (part, start), documents in zip(
+        starts.items(), log.read(person_id, starts, update.heads), strict=True
+    ):
+        if len(documents) != update.heads[part].position - start:
             return None
         logs.append((part, start, [it if isinstance(it, dict) else {} for it in documents]))
     if update.state:
         reading = Reading.resumed(update.state)
     else:
-        person = room.person if room else None
         owner = person.owner if person else update.heads[name].notes.get("owner")
         channel = "inspector" if owner == INSPECTOR_OWNER else ""
-        reading = Reading(person.conversation_id if person else name, channel, room is not None)
+        reading = Reading(person_id, channel, room is not None)
     if room:
         for part, position, document in in_order_of_time(logs):
             reading.read_room(room, position, document) if part == name else reading.read(part, document)

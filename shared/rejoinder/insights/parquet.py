@@ -11,6 +11,7 @@ from typing import Any
 from rejoinder.errors import InputError, MissingExtraError
 from rejoinder.insights.report import task_outcome
 from rejoinder.insights.scope import DAY, Scope, iso
+from rejoinder.masking.policy import Policy
 from rejoinder.private import private_folder
 from rejoinder.storage.encoding import legible
 
@@ -21,7 +22,7 @@ MARK = "_rejoinder.json"
 _ROWS_AT_A_TIME = 50_000
 _SHARED = {
     "time": ("CAST(time * 1000 AS INTEGER)", "time"),
-    "sender_id": ("senders.name", "id"),
+    "sender_id": ("public_id(senders.name)", "string"),
     "conversation": ("conversation", "int64"),
     "number": ("number", "int64"),
     "channel": ("channel", "string"),
@@ -39,6 +40,7 @@ _MESSAGES = _SHARED | {
     )
     for name in names
 }
+_MESSAGES["person"] = ("public_person(senders.name, person)", "string")
 _TASKS = _SHARED | {
     "name": ("tasks.name", "string"),
     "kind": ("kind", "string"),
@@ -55,7 +57,9 @@ def check_installed() -> None:
         raise MissingExtraError("Writing Parquet", "parquet") from error
 
 
-def export(connection: sqlite3.Connection, scope: Scope, folder: Path, *, with_text: bool) -> dict[str, int]:
+def export(
+    connection: sqlite3.Connection, scope: Scope, folder: Path, policy: Policy | None, *, with_text: bool
+) -> dict[str, int]:
     """Replaces an earlier export whole, so that it loses whoever was erased since. Returns the rows."""
     where, values = scope.condition(connection)
     if folder.exists() and not (folder / MARK).exists() and (folder.is_file() or any(folder.iterdir())):
@@ -63,6 +67,16 @@ def export(connection: sqlite3.Connection, scope: Scope, folder: Path, *, with_t
     (private_folder(folder) / MARK).write_text(json.dumps({"format": FORMAT}))
     (folder / ".gitignore").write_text("*\n")
     counts = {}
+
+    def public_id(stored: str) -> str:
+        return legible(policy.public_id(json.loads(stored)) if policy else json.loads(stored))
+
+    def public_person(stored: str, person: str) -> str:
+        """It is a plain digest of the id, from which a phone number could be found."""
+        return public_id(stored)[-16:] if policy and policy.kind_of_id(json.loads(stored)) else person
+
+    connection.create_function("public_id", 1, public_id)
+    connection.create_function("public_person", 2, public_person)
     for table, columns in (
         ("messages", _MESSAGES),
         ("tasks", _TASKS | {"outcome": (task_outcome(), "string")}),
@@ -91,7 +105,6 @@ def _write(rows: Iterator[sqlite3.Row], kinds: dict[str, str], folder: Path) -> 
 
     special = {
         "time": arrow.timestamp("ms", "UTC"),
-        "id": arrow.string(),
         "list": arrow.list_(arrow.string()),
     }
     schema = arrow.schema([(name, special.get(kind, kind)) for name, kind in kinds.items()])
@@ -111,8 +124,6 @@ def _converted(kind: str, values: tuple[Any, ...]) -> list[Any]:
     match kind:
         case "bool":
             return list(map(bool, values))
-        case "id":
-            return [legible(json.loads(value)) for value in values]
         case "list":
             return [json.loads(value) if value else [] for value in values]
     return list(values)

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from rejoinder.errors import RejoinderError
 from rejoinder.insights.index import Index, forget_in_folder
 from rejoinder.insights.indexing import Progress, catch_up, drop_the_gone
+from rejoinder.insights.masked import MaskedSource
+from rejoinder.masking.policy import Policy
 from rejoinder.storage.log import Log
 
 # Fewer than the ten connections that an AWS client keeps.
@@ -24,9 +26,18 @@ class StillIndexingError(RejoinderError):
 
 
 class Insights:
-    def __init__(self, log: Log, index: Index, *, readers: int = 1, is_lasting: bool = True) -> None:
+    def __init__(
+        self,
+        log: Log,
+        index: Index,
+        policy: Policy | None = None,
+        *,
+        readers: int = 1,
+        is_lasting: bool = True,
+    ) -> None:
         """Several `readers` suit a store across a network. On Lambda, the index does not last."""
-        self._log, self.index, self._readers, self.is_lasting = log, index, readers, is_lasting
+        self._log, self.index, self.policy = MaskedSource(log, policy), index, policy
+        self._readers, self.is_lasting = readers, is_lasting
         self._updating = threading.Lock()
 
     def update(
@@ -55,6 +66,11 @@ class Insights:
 
     def forget(self, conversation_id: str) -> None:
         self.index.forget(conversation_id)
+        forget_in_folder(conversation_id, but=self.index.path)
+
+    def read_again(self, conversation_id: str) -> None:
+        """For a history that was masked: its words leave the index, and what was reviewed stays so."""
+        self.index.forget(conversation_id, keep_reviewed=True)
         forget_in_folder(conversation_id, but=self.index.path)
 
     def drop_expired(self) -> None:

@@ -5,17 +5,19 @@ import io
 import unicodedata
 
 from rejoinder.jsontext import Json
+from rejoinder.masking.policy import Policy
 from rejoinder.storage.encoding import legible
 
 _COLUMNS = ("sender_id", "started", "last_message", "messages", "channel", "model")
 _OF_THE_MATCH = ("text", "intent", "reply", "objection", "objected_with")
 
 
-def as_csv(conversations: list[Json]) -> str:
+def as_csv(conversations: list[Json], policy: Policy | None = None) -> str:
     """With a byte-order mark, without which Excel does not read it as UTF-8."""
     writer = csv.writer(written := io.StringIO(), quoting=csv.QUOTE_ALL)
     writer.writerow([*_COLUMNS, "tasks", "outcomes", *_OF_THE_MATCH])
     for found in conversations:
+        found = found | {"sender_id": policy.public_id(found["sender_id"])} if policy else found
         tasks = ", ".join(f"{task['name']} {task['outcome']}" for task in found["tasks"])
         cells = [*(found[key] for key in _COLUMNS), tasks, ", ".join(found["outcomes"])]
         writer.writerow(

@@ -62,6 +62,8 @@ def stack_models(*, nlu: bool = True, dialogue: bool = True) -> "S3Models":
 
 
 class StackHost(Host):
+    masks_by_jobs = True
+
     def __init__(self) -> None:
         self.system = System(self)
         self._built_at = time.time()
@@ -198,7 +200,9 @@ class StackHost(Host):
 
         # Each instance has its own, which outlasts this host and ends with the instance.
         path = Path(tempfile.gettempdir(), f"insights-{os.getpid()}", "index.db")
-        return Insights(self.log, Index(path), readers=NETWORK_READERS, is_lasting=False)
+        return Insights(
+            self.log, Index(path), self.endpoints.privacy, readers=NETWORK_READERS, is_lasting=False
+        )
 
     def fetch_llm_keys(self) -> None:
         if not self.configuration.required_variables():

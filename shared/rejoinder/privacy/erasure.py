@@ -83,7 +83,7 @@ class Eraser:
         for conversation_id in self._log.conversation_ids():
             try:
                 is_old = self._ended_before(conversation_id, cutoff)
-                yield is_old and (dry_run or self._erase_if_idle(conversation_id, cutoff))
+                yield is_old and (dry_run or self.erase_if_idle(conversation_id, cutoff))
             except UnavailableError:
                 raise
             except RejoinderError as error:
@@ -98,7 +98,7 @@ class Eraser:
                 break
         return min(seconds, _PRUNE_EVERY_SECONDS)
 
-    def _erase_if_idle(self, conversation_id: str, cutoff: float) -> bool:
+    def erase_if_idle(self, conversation_id: str, cutoff: float) -> bool:
         if conversation_id.startswith("room:") and (room := find_room(self._log, conversation_id[5:])):
             if room.person:
                 self._bury(room.person.conversation_id, conversation_id, 0)

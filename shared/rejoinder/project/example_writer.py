@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from rejoinder.errors import ConflictError, InputError, ProjectError, Source
+from rejoinder.masking.policy import Policy
+from rejoinder.masking.stand_ins import masker_for_files, with_samples
 from rejoinder.private import STATE_FOLDER, private_file
 from rejoinder.project.documents import FORMAT_VERSION, data_documents
 from rejoinder.project.files import YAML_SUFFIXES, read_text, usual_folder
@@ -20,9 +22,9 @@ from rejoinder.project.yaml_io import Block, Quoted, dump_yaml, parse_yaml
 MAX_EXAMPLE_LENGTH = 1000
 
 
-def add_example(intent: str, marked: str) -> tuple[Source, bool]:
+def add_example(intent: str, marked: str, policy: Policy | None = None) -> tuple[Source, bool]:
     """`marked` may have entities. Returns where the example is, and whether it is new there."""
-    marked = _one_line(marked)
+    marked = _one_line(with_samples(masker_for_files(policy).text(marked)))
     text, _ = parse_annotated(marked, Source())
     # A file's lock holds for every worker.
     with private_file(STATE_FOLDER / "examples.lock").open() as lock:

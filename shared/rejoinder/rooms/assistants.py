@@ -14,6 +14,7 @@ from rejoinder.rooms.messages import ChatMessage
 from rejoinder.rooms.replies import draft_of_reply
 from rejoinder.rooms.room import OWNER, RESERVED_ID, Room, tracker_id
 from rejoinder.rooms.rooms import Rooms
+from rejoinder.runtime.inbox import message_id
 from rejoinder.runtime.ports import Inbound, Job, NoOutlets, Outlet, Outlets, Route
 from rejoinder.runtime.sending import is_first_part
 from rejoinder.storage.encoding import digest
@@ -56,16 +57,24 @@ class Assistants:
         if original.get("file_url"):
             metadata = {key: original[key] for key in ("type", "file_url", "file_name", "file_size")}
         channel = room.person.route["channel"] if room.person else ROOM_CHANNEL
+        assistant = self.get(name)
+        secrets = assistant.privacy and assistant.privacy.secrets
+        # A secret could be found from a digest of it, and a message that is masked must keep its id.
+        heard_as = hearing_id(original["id"], "" if secrets and message.text == original["text"] else text)
         inbound = Inbound(
             tracker_id(room.id, name),
             text,
             Route(channel),
             OWNER,
-            hearing_id(original["id"], text),
+            heard_as,
             metadata,
             private.get("input_channel"),
         )
-        self.get(name).converse(inbound, is_job=True)
+        assistant.converse(inbound, is_job=True)
+        if secrets:
+            from rejoinder.rooms.secrets import remove_secret
+
+            remove_secret(self._rooms, room, secrets, original, message_id(heard_as))
 
     def run_job(self, job: Job, room_id: str, name: str) -> None:
         if self.has(name) and self._rooms.find(room_id):

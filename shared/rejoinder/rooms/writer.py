@@ -116,7 +116,8 @@ class RoomWriter:
         return self._hold.head.position + len(self._events)
 
     def commit(self) -> None:
-        before, notes = self._hold.head.notes, self.room.to_notes()
+        before = self._hold.head.notes
+        notes = (before if "room" in before else {}) | self.room.to_notes()
         payload = {"format": FORMAT, "room": self.room.id, "before": self.position}
         jobs = [
             Job(DELIVERY_JOB, line_id(self.room.id, one), uuid.uuid4().hex, payload | {"to": one}, due)

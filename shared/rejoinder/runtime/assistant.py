@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from rejoinder.conversation import events as ev
 from rejoinder.conversation.events import event_to_json
@@ -39,6 +40,9 @@ from rejoinder.runtime.tombstones import ErasedError, check_not_erased, is_too_o
 from rejoinder.runtime.trackers import Loaded, Trackers, read_events
 from rejoinder.runtime.turn import Turn
 from rejoinder.settings import Settings
+
+if TYPE_CHECKING:
+    from rejoinder.masking.policy import Policy
 
 # A choice that is further behind than this has expired, without a look at what came since.
 _MOST_SILENT_EVENTS = 600
@@ -79,13 +83,18 @@ class Assistant:
         retrievers: Retrievers | None = None,
         outlets: Outlets | None = None,
         settings: Settings | None = None,
+        privacy: "Policy | None" = None,
+        is_in_rooms: bool = False,
         observer: Callable[[Outcome], None] | None = None,
     ) -> None:
         """`observer` hears of each turn just after its commit."""
         self.log, self.models, self.actions, self.llms = log, models, actions, llms
         self.outlets = NoOutlets() if outlets is None else outlets
         self.settings = settings or Settings()
-        self._services = Services(self.settings, actions, nlg, llms, rephrases, retrievers)
+        self.privacy = privacy
+        self._services = Services(
+            self.settings, actions, nlg, llms, rephrases, retrievers, privacy, is_in_rooms
+        )
         self._limits = (self.settings.max_predictions, self.settings.max_flow_predictions)
         self._observer = observer
         self._trackers = Trackers(log, self.settings.history_events)
@@ -148,7 +157,7 @@ class Assistant:
             self._finish(held, unfinished_turn(held.lease))
             attempt = self._begin(held, journal, output_channel=output_channel, is_lent=True)
             yield attempt.turn
-            attempt.turn.own_up()
+            attempt.turn.end()
             attempt.loaded.tracker.extend(attempt.turn.events)
             self._commit(attempt)
 
@@ -301,7 +310,7 @@ class Assistant:
         return _Attempt(held, journal, loaded, effects, turn, started)
 
     def _end(self, attempt: _Attempt, **noted: object) -> Outcome:
-        attempt.turn.own_up()
+        attempt.turn.end()
         attempt.journal.align_with(attempt.turn.replies)
         attempt.turn.record(map(utterance, attempt.journal.unsaid))
         return self._commit(attempt, noted)
@@ -320,8 +329,10 @@ class Assistant:
             [reminder_job(held.id, due, route) for due in turn.reminders],
             snapshot=self._trackers.snapshot_if_due(attempt.loaded, turn.model),
         )
-        delivery = held.commit(commit, journal, turn.replies)
-        self._trackers.keep(attempt.loaded, held.lease.head.revision)
+        met_secrets = journal.secrets() if journal.secrets else None
+        delivery = held.commit(commit, journal, turn.replies, met_secrets)
+        if not met_secrets:
+            self._trackers.keep(attempt.loaded, held.lease.head.revision)
         outcome = Outcome(
             turn.replies, turn, time.perf_counter() - attempt.started, attempt.effects.llm_usage
         )

@@ -7,7 +7,7 @@ end-to-end test. A new kind of outside call is a method here, which `LiveEffects
 import random
 import time
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from rejoinder.conversation.events import Event
 from rejoinder.conversation.tracker import Tracker
@@ -15,6 +15,9 @@ from rejoinder.errors import ActionFailedError
 from rejoinder.jsontext import Json
 from rejoinder.model.model import Model
 from rejoinder.runtime.wording import filled, suitable_variations
+
+if TYPE_CHECKING:
+    from rejoinder.runtime.sensitive import Sensitive
 
 Option = TypeVar("Option")
 
@@ -31,6 +34,7 @@ class Effects:
         self.channel = "collector" if channel == "rest" else channel
         # When the message came, which decides what "today" is and whether the session has expired.
         self.began = self.now()
+        self.sensitive: Sensitive | None = None
 
     def now(self) -> float:
         return time.time()
@@ -58,6 +62,10 @@ class Effects:
     def ask_model(self, llm: Json, prompt: str) -> Json | None:
         """`text` and `usage`, or None if language models are off. `llm` is a component's setting."""
         return None
+
+    @property
+    def can_ask_models(self) -> bool:
+        return False
 
     def search(self, tracker: Tracker) -> Json:
         """What the model's documents hold on the latest message."""

@@ -6,14 +6,20 @@ lease next sees to both before anything else, so nothing is lost or overtaken.
 
 import logging
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from rejoinder.errors import RejoinderError, UnavailableError, WriteConflictError
 from rejoinder.jsontext import Json, digest
 from rejoinder.runtime.ports import Commit, ConversationLog, Hold, Job, Outlets, Receipt, Route
 from rejoinder.runtime.sending import Delivery, Refused, parts_of, parts_sent, send
 from rejoinder.runtime.tombstones import is_buried
+
+if TYPE_CHECKING:
+    from rejoinder.masking.events import EventMasker
 
 logger = logging.getLogger(__name__)
 
@@ -42,10 +48,17 @@ class Journal:
     sent: list[Json] = field(default_factory=list)
     # What an earlier attempt sent and this one, with another model perhaps, does not say.
     unsaid: list[Json] = field(default_factory=list)
-    # These three are about the attempt in hand, and are not stored.
+    # These are about the attempt in hand, and are not stored.
     is_job: bool = False
     comes_again: bool = False
     has_unsaved_result: bool = False
+    # What masks the secrets that the turn has met so far, if it has met any.
+    secrets: Callable[[], "EventMasker | None"] | None = None
+    is_stored_in_full: bool = False
+
+    def without(self, secrets: "EventMasker") -> "Journal":
+        """The turn cannot be run again from this, so after a crash the person is asked to try again."""
+        return replace(self, job=None, answers={}, sent=secrets.value(self.sent), unsaid=[])
 
     def align_with(self, replies: list[Json]) -> None:
         if replies[: len(self.sent)] != self.sent:
@@ -61,7 +74,8 @@ class Journal:
         if stored["format"] > JOURNAL_FORMAT:
             raise UnavailableError("A newer rejoinder began a turn here. Upgrade to finish it.")
         kept = {name: stored[name] for name in _STORED_AS_THEY_ARE}
-        return cls(Route(**stored["route"]), job=stored["job"] and Job(*stored["job"]), **kept)
+        job = stored["job"] and Job(*stored["job"])
+        return cls(Route(**stored["route"]), job=job, is_stored_in_full=job is not None, **kept)
 
 
 _STORED_AS_THEY_ARE = ("key", "began", "deadline", "input_id", "answers", "sent", "unsaid")
@@ -108,7 +122,10 @@ class HeldConversation:
             is_urgent = (journal.sent or not self.lease.head.position) and not journal.is_job
             jobs = [self._send_job(f"finish:{journal.key}", {})] if is_urgent else []
             notes = self.notes | {"unfinished": True}
-            self.lease.append(Commit((), notes, jobs, Receipt(_JOURNAL, journal.to_json())))
+            secrets = journal.secrets and journal.secrets()
+            stored = journal.without(secrets) if secrets else journal
+            journal.is_stored_in_full |= not secrets
+            self.lease.append(Commit((), notes, jobs, Receipt(_JOURNAL, stored.to_json())))
         journal.has_unsaved_result = False
 
     def suspend(self, journal: Journal) -> None:
@@ -119,7 +136,9 @@ class HeldConversation:
             else:
                 self.lease.append(Commit((), self.notes_with(unfinished=None)))
 
-    def commit(self, turn: Commit, journal: Journal, replies: list[Json]) -> Delivery:
+    def commit(
+        self, turn: Commit, journal: Journal, replies: list[Json], secrets: "EventMasker | None" = None
+    ) -> Delivery:
         """Stores the turn, with its receipt and a note of the replies that are still to be sent."""
         delivery, receipt_id = Delivery(journal.key, journal.route, replies), journal.input_id
         notes = {key: value for key, value in (turn.notes or {}).items() if key != "unfinished"}
@@ -130,10 +149,15 @@ class HeldConversation:
             self._unsent.append({"receipt": receipt_id, "key": journal.key, "parts": parts})
             notes["unsent"] = list(self._unsent)
             jobs += [] if journal.is_job else [self._send_job(f"send:{journal.key}", {"receipt": receipt_id})]
-        receipt = Receipt(receipt_id, delivery.to_json()) if receipt_id else None
+        stored = replace(delivery, replies=secrets.value(replies)) if secrets else delivery
+        receipt = Receipt(receipt_id, stored.to_json()) if receipt_id else None
+        if secrets:
+            turn = replace(turn, events=secrets.events(turn.events), snapshot=None)
         self.lease.append(
             replace(turn, notes=None if notes == self.notes else notes, jobs=jobs, receipt=receipt)
         )
+        if secrets and journal.is_stored_in_full:
+            self._remove_journal(journal.without(secrets))
         return delivery
 
     def deliver(self, delivery: Delivery | None, *, is_job: bool, is_new: bool = False) -> None:
@@ -165,6 +189,13 @@ class HeldConversation:
         """A change to None removes its note."""
         gone = {key for key, value in changes.items() if value is None}
         return {key: value for key, value in (self.notes | changes).items() if key not in gone}
+
+    def _remove_journal(self, harmless: Journal) -> None:
+        """It was stored before the message turned out to hold a secret. On DynamoDB it is in the history."""
+        self.lease.append(Commit((), receipt=Receipt(_JOURNAL, harmless.to_json())))
+        self.lease.replace(Commit(self._log.read(self.id), self.notes, publish=False))
+        with suppress(UnavailableError):
+            self.lease.purge(keep_receipts=True)
 
     @cached_property
     def _unsent(self) -> list[Json]:

@@ -30,6 +30,7 @@ from rejoinder.settings import Settings
 
 if TYPE_CHECKING:
     from rejoinder.llm.client import LanguageModels
+    from rejoinder.masking.policy import Policy
     from rejoinder.project.nodes import Node
 
 logger = logging.getLogger(__name__)
@@ -53,6 +54,8 @@ class Services:
     llms: Llms | None = None
     rephrases: bool = True
     retrievers: Retrievers | None = None
+    privacy: "Policy | None" = None
+    is_in_rooms: bool = False
 
 
 class OutOfTimeError(ActionFailedError):
@@ -81,6 +84,18 @@ class LiveEffects(Effects):
         self.llm_usage: list[Json] = []
         self._llm_has_failed = False
         self._summary: Json | None = None
+        if services.privacy:
+            from rejoinder.runtime.sensitive import Sensitive
+
+            notes = held.notes if held else {}
+            self.sensitive = Sensitive(
+                services.privacy, model.domain, notes, stores_replies=services.is_in_rooms
+            )
+            journal.secrets = self.sensitive.secrets
+
+    @property
+    def can_ask_models(self) -> bool:
+        return self._services.llms is not None and not self._services.settings.no_llm
 
     def can_be_retried(self) -> bool:
         return self._journal.comes_again
@@ -172,7 +187,7 @@ class LiveEffects(Effects):
             began = self.now()
             seconds = min(self._journal.deadline - began, self._services.settings.action_timeout)
             try:
-                answer = client.ask(llm, prompt, seconds)
+                answer = self._without_sensitive_values(lambda text: client.ask(llm, text, seconds), prompt)
             except (LlmError, ProjectError) as error:
                 answer = {"error": str(error), "usage": {"failed": 1, "seconds": self.now() - began}}
             self.llm_usage.append(answer["usage"])
@@ -185,6 +200,14 @@ class LiveEffects(Effects):
             self._llm_has_failed = True
             raise LlmError(answer["error"])
         return answer
+
+    def _without_sensitive_values(self, ask: Callable[[str], Json], prompt: str) -> Json:
+        if self.sensitive is None:
+            return ask(prompt)
+        answer = ask(self.sensitive.hidden_in(prompt))
+        if (text := self.sensitive.placeholders.restore(answer["text"])) is None:
+            return {"error": "The language model made up a placeholder.", "usage": answer["usage"]}
+        return answer | {"text": text}
 
     def _ask(self, place: str, call: Callable[[], Any]) -> Any:
         if place not in self._journal.answers:
@@ -200,7 +223,11 @@ class LiveEffects(Effects):
 
     def _described(self, name: str, tracker: Tracker, place: str) -> Json:
         """Asked to try again, a person must not be charged twice. So that call has the first one's key."""
-        call: Json = {"action": name, "slots": digest(tracker.current_slot_values())}
+        policy = self._services.privacy
+        # This is stored, and a PIN is soon found from a digest.
+        secrets = policy.secrets.slots if policy and policy.secrets else ()
+        slots = {slot: value for slot, value in tracker.current_slot_values().items() if slot not in secrets}
+        call: Json = {"action": name, "slots": digest(slots)}
         failed = self.failed_call or {}
         is_retry = call.items() <= failed.items() and self.began - failed["at"] < _RETRY_SECONDS
         occasion = self._journal.input_id or self._journal.key

@@ -36,6 +36,8 @@ from rejoinder.runtime.replies import check_sendable, reply_of
 
 if TYPE_CHECKING:
     from rejoinder.flows.engine import FlowEngine
+    from rejoinder.flows.generator import Ask
+    from rejoinder.flows.understanding import Understanding
 
 logger = logging.getLogger(__name__)
 
@@ -61,11 +63,14 @@ class Turn:
         self.steps: list[Step] = []
         self.message: ev.UserUttered | None = None
         self.parse_seconds = 0.0
-        # While this is set, nothing more runs. `own_up` tells the person, and clears it.
+        # While this is set, nothing more runs. `end` tells the person, and clears it.
         self.failure: Failure | None = None
         # The conversation just before the message, and how many of `events` it holds.
         self._before_message: tuple[Tracker, int] | None = None
         self._effects, model = effects, effects.model
+        self._sensitive = effects.sensitive
+        if self._sensitive:
+            self._sensitive.follow(tracker, self.events)
         self._context = Context(model.domain, effects, run_action)
         self._max_predictions, self._max_flow_predictions = max_predictions, max_flow_predictions
         self._is_for_flows = False
@@ -97,7 +102,8 @@ class Turn:
         first = len(self.events)
         for event in events:
             timestamp = event.timestamp if keep_time else self._effects.now()
-            stamped = ev.amended(event, timestamp=timestamp, metadata=self._stamp | event.metadata)
+            stamp = self._stamp | self._sensitive.notes_on(event) if self._sensitive else self._stamp
+            stamped = ev.amended(event, timestamp=timestamp, metadata=stamp | event.metadata)
             self.tracker.update(stamped)
             self.events.append(stamped)
         return self.events[first:]
@@ -106,7 +112,7 @@ class Turn:
         """Have these messages sent and these reminders scheduled, once the turn is committed."""
         for event in recorded:
             if isinstance(event, ev.BotUttered) and (reply := reply_of(event)):
-                self.replies.append(reply)
+                self.replies.append(self._sensitive.reply(reply) if self._sensitive else reply)
             elif isinstance(event, ev.ReminderScheduled):
                 self.reminders.append(event)
 
@@ -241,6 +247,7 @@ class Turn:
             # An earlier model started a form that this one lacks.
             self.record([ev.ActiveLoop(None), ev.SlotSet(names.REQUESTED_SLOT, None)])
         message = as_an_answer(message, self.tracker, self.model.domain)
+        message = self._sensitive.with_question(message) if self._sensitive else message
         self.message, self._before_message = message, (self.tracker.fork(), len(self.events))
         is_heeded = not self.tracker.is_paused() or message.intent_name == names.INTENT_RESTART
         if self.model.flows and is_heeded and not self.failure:
@@ -253,8 +260,14 @@ class Turn:
     def notice(self, name: str, arguments: Json | None = None) -> ev.BotUttered:
         return notice(name, self.tracker, self._context, arguments)
 
-    def own_up(self) -> None:
-        """The last step of every turn: if it failed, tell the person, and note the cause in the log."""
+    def end(self) -> None:
+        """The last step of every turn."""
+        self._own_up()
+        if self._sensitive:
+            self.record(self._sensitive.emptied_secrets())
+
+    def _own_up(self) -> None:
+        """If the turn failed, tell the person, and note the cause in the log."""
         was_told = self._apologise_by_pattern()
         if (failure := self.failure) is None:
             return
@@ -279,10 +292,14 @@ class Turn:
     def _understand(self, message: ev.UserUttered, flows: "FlowEngine", is_trusted: bool) -> ev.UserUttered:
         """Records the message with its commands, and what they do to the stack."""
         started, effects = time.perf_counter(), self._effects
+
+        def read_with(ask: "Ask") -> "Understanding":
+            return flows.understand(message, self.tracker, ask, effects.began, is_trusted=is_trusted)
+
         try:
-            read = flows.understand(
-                message, self.tracker, effects.ask_model, effects.began, is_trusted=is_trusted
-            )
+            guard = self._sensitive if effects.can_ask_models else None
+            read = guard.read_alone(message, flows, read_with) if guard else None
+            read = read or read_with(effects.ask_model)
         except (InputError, UnavailableError, WriteConflictError):
             raise
         except Exception as error:  # noqa: BLE001

@@ -52,7 +52,7 @@ def filled(name: str, variation: Json, tracker: Tracker, domain: Domain, argumen
         return partial(_with_slots, _Values(tracker, arguments or {}, show), name)
 
     exact = filler(lambda slot, value: value)
-    spoken = filler(partial(_in_words, domain, tracker)) if domain.typed_slots else exact
+    spoken = filler(partial(in_words, domain, tracker)) if domain.typed_slots else exact
     unvouched: list[str] = []
     response = {
         part: _fill(part, value, _Fillers(exact, spoken), unvouched) if part in _FILLED_PARTS else value
@@ -65,7 +65,7 @@ def filled(name: str, variation: Json, tracker: Tracker, domain: Domain, argumen
     return response
 
 
-def _in_words(domain: Domain, tracker: Tracker, slot: str, value: Any) -> Any:
+def in_words(domain: Domain, tracker: Tracker, slot: str, value: Any) -> Any:
     if (settings := domain.typed_slots.get(slot)) is None:
         return value
     from rejoinder.nlu.typed.showing import Wording, locales_of

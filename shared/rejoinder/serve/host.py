@@ -77,7 +77,11 @@ class MachineHost(Host):
     def __init__(self, options: Options, models: LocalModels, *, with_rooms: bool = True) -> None:
         self.options, self.settings, self.endpoints = options, options.settings, options.endpoints
         self.models, self.channels = models, load_channels(options.credentials)
-        self._broker, live = broker_from_endpoint(self.endpoints.event_broker), models.live()
+        policy = self.endpoints.privacy
+        self._broker, live = (
+            broker_from_endpoint(self.endpoints.event_broker, is_masked=policy is not None),
+            models.live(),
+        )
         self.log = open_log(
             self.endpoints.tracker_store,
             publishing=self._broker is not None,
@@ -85,6 +89,9 @@ class MachineHost(Host):
             backlog=self.settings.backlog,
         )
         self.queue = local_queue(self.log, self.settings.backlog)
+        self.queue.scrubs = policy is not None and (
+            policy.secrets is not None or policy.shortest_wait is not None
+        )
         keys = (
             store.options if (store := self.endpoints.tracker_store) and "." not in (store.type or "") else {}
         )
@@ -123,10 +130,10 @@ class MachineHost(Host):
         from rejoinder.insights.index import Index
         from rejoinder.insights.service import Insights
 
-        return Insights(self.log, Index.of_store(self.endpoints.tracker_store))
+        return Insights(self.log, Index.of_store(self.endpoints.tracker_store), self.endpoints.privacy)
 
     def observe(self, outcome: Outcome) -> None:
-        log_turn(outcome)
+        log_turn(outcome, self.endpoints)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -141,6 +148,11 @@ class MachineHost(Host):
                 pruning = Repeater("Pruning", lambda: self._prune(is_stopping), min(self._lifetime, 10))
                 pruning.start()
                 ending.callback(pruning.stop, 1)
+                ending.callback(is_stopping.set)
+            if ageing := system.ageing:
+                masking = Repeater("Masking", lambda: ageing.sweep_until(is_stopping.is_set), 10)
+                masking.start()
+                ending.callback(masking.stop, 1)
                 ending.callback(is_stopping.set)
             self.queue.start()
             ending.enter_context(system.scaling())
@@ -235,10 +247,11 @@ class MachineHost(Host):
                 )
 
 
-def log_turn(outcome: Outcome) -> None:
+def log_turn(outcome: Outcome, endpoints: Endpoints) -> None:
     if outcome.turn and logger.isEnabledFor(logging.DEBUG):
         actions = ", ".join(step.prediction.action for step in outcome.turn.steps)
-        logger.debug("%r led to %s in %.1f ms.", outcome.turn.message, actions, outcome.seconds * 1000)
+        message = "A message" if endpoints.privacy else repr(outcome.turn.message)
+        logger.debug("%s led to %s in %.1f ms.", message, actions, outcome.seconds * 1000)
         for usage in outcome.llm_usage:
             logger.debug("It called a language model: %s", usage)
 

@@ -77,7 +77,7 @@ class _WorkerHost(Host):
         return self._server
 
     def observe(self, outcome: Outcome) -> None:
-        log_turn(outcome)
+        log_turn(outcome, self.endpoints)
         if outcome.llm_usage:
             self.link.tell("count_usage", outcome.llm_usage)
 

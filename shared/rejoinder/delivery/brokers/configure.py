@@ -7,6 +7,7 @@ from typing import Any
 
 from rejoinder.delivery.messages import Batch, Broker, messages_of
 from rejoinder.errors import MissingExtraError, ProjectError, UnavailableError
+from rejoinder.jsontext import Json, as_list
 from rejoinder.project.endpoints import Endpoint
 from rejoinder.project.nodes import suggestion
 from rejoinder.project.own_code import OwnCodeError, import_own
@@ -62,7 +63,7 @@ class CustomBroker:
         return self._class(**({"url": endpoint.url} if endpoint.url else {}), **endpoint.options)
 
 
-def broker_from_endpoint(endpoint: Endpoint | None) -> Broker | None:
+def broker_from_endpoint(endpoint: Endpoint | None, *, is_masked: bool = False) -> Broker | None:
     """Checks the settings but does not connect, so that a server starts while its broker is down."""
     if endpoint is None:
         return None
@@ -76,6 +77,7 @@ def broker_from_endpoint(endpoint: Endpoint | None) -> Broker | None:
             endpoint.source,
         )
     keys = {key: value for key, value in endpoint.options.items() if key not in _NEEDLESS}
+    keys = _without_unmasked_stream(keys, endpoint, is_masked)
     keys |= {"url": endpoint.url} if endpoint.url else {}
     try:
         broker_class: type[Broker] = pkgutil.resolve_name(f"{__package__}.{path}")
@@ -84,6 +86,25 @@ def broker_from_endpoint(endpoint: Endpoint | None) -> Broker | None:
         if error.name in _EXTRAS:
             raise MissingExtraError(f"The '{name}' event broker", _EXTRAS[error.name]) from error
         raise ProjectError(f"The event broker needs the package '{error.name}'.", endpoint.source) from error
+
+
+def _without_unmasked_stream(keys: Json, endpoint: Endpoint, is_masked: bool) -> Json:
+    """Rasa Pro can publish each event twice, masked and not. Here only one of the two is published."""
+    topics, queues = (as_list(keys.pop(f"anonymization_{name}", None)) for name in ("topics", "queues"))
+    wants_unmasked = str(keys.pop("stream_pii", not is_masked)).lower() == "true"
+    if not is_masked and (topics or queues or not wants_unmasked):
+        raise ProjectError(
+            "This broker asks for masked events, and there is no 'privacy' section to say what to mask.",
+            endpoint.source,
+        )
+    if is_masked and wants_unmasked:
+        raise ProjectError(
+            "With a 'privacy' section only masked events are published. Remove 'stream_pii: true'.",
+            endpoint.source,
+        )
+    if len(topics) > 1:
+        raise ProjectError("'anonymization_topics' can name only one topic.", endpoint.source)
+    return keys | ({"topic": topics[0]} if topics else {}) | ({"queues": queues} if queues else {})
 
 
 def _custom(path: str, endpoint: Endpoint) -> Broker:

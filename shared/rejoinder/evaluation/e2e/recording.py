@@ -15,7 +15,9 @@ from rejoinder.conversation.failures import failure_of
 from rejoinder.errors import InputError
 from rejoinder.evaluation.e2e.recorded_stubs import as_stub, recorded_calls, standing_stubs
 from rejoinder.evaluation.explanation import StoredTurn, is_choice, stored_turns
+from rejoinder.evaluation.made_up import with_made_up_values
 from rejoinder.jsontext import Json, dumps
+from rejoinder.masking.policy import Policy
 from rejoinder.model.model import Model
 from rejoinder.project.e2e.cases import CLOCK_SLOT, STUBS
 from rejoinder.project.flows import PATTERN_PREFIX
@@ -39,9 +41,14 @@ class Recording:
     notes: list[str]
 
 
-def record_test(events: Sequence[ev.Event], model: Model) -> Recording:
+def record_test(sender: str, events: Sequence[ev.Event], model: Model, policy: Policy | None) -> Recording:
     """Each session is a case."""
+    events, emptied, is_changed = with_made_up_values(sender, events, policy)
     recorder, sessions = _Recorder(events, model), _sessions(events)
+    if is_changed:
+        recorder.notes.append("Personal data in it was replaced by made-up values.")
+    if emptied:
+        recorder.notes.append("Some answers were masked whole. Write an example of each in their place.")
     for turns in sessions[-MAX_SESSIONS:]:
         recorder.add_case(turns)
     if not recorder.cases:

@@ -50,7 +50,14 @@ def run_cases(
         map(is_validator, model.domain.user_actions)
     )
     actions = open_action_server(endpoints.action_endpoint, settings) if runs_actions else None
-    services = Services(settings, actions, open_nlg(endpoints.nlg, settings), llms, retrievers=retrievers)
+    services = Services(
+        settings,
+        actions,
+        open_nlg(endpoints.nlg, settings),
+        llms,
+        retrievers=retrievers,
+        privacy=endpoints.privacy,
+    )
     for case, judge in zip(cases, judges, strict=True):
         result, started = Result(case), time.perf_counter()
         for verdict in _play(result, model, services, judge):
@@ -98,12 +105,12 @@ def _turn(
         if exchange.text is None:
             # As on a channel, the session starts with the first message's metadata.
             turn.start_session_if_due(case.exchanges[:2][-1].metadata)
-            turn.own_up()
+            turn.end()
             turn.record(ev.SlotSet(slot.name, slot.value) for slot in case.slots)
         else:
             if turn.hear(exchange.text, channel=CHANNEL, metadata=exchange.metadata):
                 turn.act_until_listening()
-            turn.own_up()
+            turn.end()
     except RejoinderError as error:
         return turn.events, str(error)
     causes = [failure.cause for failure in map(failure_of, turn.events) if failure]

@@ -1,0 +1,4 @@
+bots:
+  bank: {model: live}
+channels:
+  telegram: [bank]
