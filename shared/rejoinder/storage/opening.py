@@ -45,9 +45,7 @@ def open_log(
 ) -> Log:
     """`publishing` says that a relay will publish events. Only a user's own store class sees `domain`."""
     endpoint = endpoint or Endpoint()
-    own = {key: value for key, value in endpoint.options.items() if key in _OWN_KEYS}
-    options, fail_safe = call_with_keys(_own_options, endpoint, own)
-    options = replace(options, publishing=publishing, backlog=backlog)
+    options = replace(log_options(endpoint), publishing=publishing, backlog=backlog)
     if not endpoint.type:
         if endpoint.url or store_keys(endpoint):
             raise ProjectError(f"'tracker_store' needs a 'type'. {_CHOICES}", endpoint.source)
@@ -56,11 +54,19 @@ def open_log(
         log = call_with_keys(_imported(opener, endpoint), endpoint, store_keys(endpoint), options)
     else:
         log = users_store(endpoint, domain).as_log(options)
-    if fail_safe:
+    if is_fail_safe(endpoint):
         from rejoinder.storage.fail_safe import FailSafeLog
 
         return FailSafeLog(log)
     return log
+
+
+def log_options(endpoint: Endpoint) -> LogOptions:
+    return _own_settings(endpoint)[0]
+
+
+def is_fail_safe(endpoint: Endpoint) -> bool:
+    return _own_settings(endpoint)[1]
 
 
 def store_keys(endpoint: Endpoint) -> Json:
@@ -94,7 +100,12 @@ def users_store(endpoint: Endpoint, domain: Any, event_broker: Any = None) -> An
     return store_class(**keys)
 
 
-def _own_options(
+def _own_settings(endpoint: Endpoint) -> tuple[LogOptions, bool]:
+    own = {key: value for key, value in endpoint.options.items() if key in _OWN_KEYS}
+    return call_with_keys(_checked_settings, endpoint, own)
+
+
+def _checked_settings(
     lease_seconds: float = LEASE_SECONDS, retention_days: float | None = None, fail_safe: bool = False
 ) -> tuple[LogOptions, bool]:
     for key, number in (("lease_seconds", lease_seconds), ("retention_days", retention_days)):

@@ -17,7 +17,7 @@ def check_if_tracker_store_async(tracker_store: Any) -> bool:
 
 
 def create_tracker_store(endpoint_config: Any, domain: Domain | None = None, event_broker: Any = None) -> Any:
-    store = base.created(endpoint_config, domain, event_broker, _BUILT_IN, FailSafeTrackerStore)
+    store = base.create_store(endpoint_config, domain, event_broker, _BUILT_IN, FailSafeTrackerStore)
     return store if check_if_tracker_store_async(store) else AwaitableTrackerStore(store)
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from rejoinder.compat.stores.base import StoreBase, latest_session, unstored
+from rejoinder.compat.stores.base import StoreBase, latest_session, new_events
 from rejoinder.compat.tracker import DialogueStateTracker
 from rejoinder.conversation.events import Event
 from rejoinder.jsontext import Json
@@ -40,8 +40,8 @@ class OnLog(StoreBase):
 
     def _save(self, tracker: DialogueStateTracker, timeout: float | None = None) -> Sequence[Event]:
         """Gives the events that were new."""
-        with self.log.hold(tracker.sender_id, wait=2 * self.log.options.lease_seconds) as hold:
-            events = unstored(self.log, tracker.sender_id, tracker.events_from(0))
+        with self.log.hold(tracker.sender_id, wait=self.log.patience) as hold:
+            events = new_events(self.log, tracker.sender_id, tracker.events_from(0))
             if events or not hold.head.revision:
                 hold.append(Commit([event.as_dict() for event in events], publish=False))
             self._saved(tracker.sender_id, timeout)

@@ -16,7 +16,7 @@ from rejoinder.runtime.ports import ConversationLog
 from rejoinder.runtime.trackers import stored_event
 from rejoinder.storage.encoding import decode, encode
 from rejoinder.storage.log import Log, LogOptions
-from rejoinder.storage.opening import store_keys, users_store
+from rejoinder.storage.opening import is_fail_safe, store_keys, users_store
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ _FIRST_PAGE = 128
 ConnectionException = UnavailableError
 
 
-def unstored(log: ConversationLog, sender_id: str, events: Sequence[Event]) -> Sequence[Event]:
+def new_events(log: ConversationLog, sender_id: str, events: Sequence[Event]) -> Sequence[Event]:
     """The events may be the whole history or only its end, followed by the new ones."""
     position = log.head(sender_id).position
     if not position or not events:
@@ -47,7 +47,7 @@ def unstored(log: ConversationLog, sender_id: str, events: Sequence[Event]) -> S
 
 
 def after_known(known: Sequence[Event], events: Sequence[Event]) -> Sequence[Event]:
-    """`unstored`, for a store that can only give its tracker."""
+    """`new_events`, for a store that can only give its tracker."""
     return events[_overlap(list(map(_identity, known)), list(map(_identity, events))) :]
 
 
@@ -216,7 +216,7 @@ class FailSafe(Wrapping):
         self.on_tracker_store_error(error)
 
 
-def created(
+def create_store(
     config: Any, domain: Domain | None, event_broker: Any, built_in: Sequence[Any], fail_safe: Any
 ) -> Any:
     """`config` is None, an `Endpoint`, its keys as a dict, or an object like Rasa's `EndpointConfig`."""
@@ -228,7 +228,7 @@ def created(
         store = store_class(domain=domain, event_broker=event_broker, **store_keys(endpoint), **ours)
     else:
         store = users_store(endpoint, domain, event_broker)
-    return fail_safe(store) if str(endpoint.options.get("fail_safe")).lower() == "true" else store
+    return fail_safe(store) if is_fail_safe(endpoint) else store
 
 
 def _endpoint(config: Any) -> Endpoint:

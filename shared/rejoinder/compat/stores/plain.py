@@ -30,7 +30,7 @@ class TrackerStore(base.StoreBase):
     def create(obj: Any, domain: Domain | None = None, event_broker: Any = None) -> Any:
         if isinstance(obj, base.StoreBase):
             return obj
-        return base.created(obj, domain, event_broker, _BUILT_IN, FailSafeTrackerStore)
+        return base.create_store(obj, domain, event_broker, _BUILT_IN, FailSafeTrackerStore)
 
     def save(self, tracker: DialogueStateTracker) -> None:
         raise NotImplementedError

@@ -10,6 +10,7 @@ from rejoinder.compat.stores.backends import OnLog
 from rejoinder.errors import MissingExtraError
 from rejoinder.project.domain import Domain
 from rejoinder.project.endpoints import Endpoint
+from rejoinder.storage.opening import log_options
 from rejoinder.storage.sql.log import SqlLog
 from rejoinder.storage.sql.postgres import create_engine_kwargs, is_postgresql_url
 
@@ -24,7 +25,7 @@ def ensure_schema_exists(session: Any) -> None:
         _imported(_ENGINES).check_schema(session)
 
 
-class _Late:
+class _LazyMember:
     """A class attribute that stands for its namesake in a module that imports SQLAlchemy."""
 
     def __init__(self, module: str) -> None:
@@ -39,9 +40,9 @@ class _Late:
 
 class SQL(OnLog):
     kind = "sql"
-    Base = _Late(_ROWS)
-    SQLEvent = _Late(_ROWS)
-    get_db_url = _Late(_ENGINES)
+    Base = _LazyMember(_ROWS)
+    SQLEvent = _LazyMember(_ROWS)
+    get_db_url = _LazyMember(_ENGINES)
 
     def __init__(
         self,
@@ -76,7 +77,7 @@ class SQL(OnLog):
         super().close()
 
     def _open(self, endpoint: Endpoint) -> SqlLog:
-        return SqlLog(_imported(_ENGINES).database_of(self.engine))
+        return SqlLog(_imported(_ENGINES).database_of(self.engine), log_options(endpoint))
 
 
 def _imported(module: str) -> ModuleType:

@@ -1,11 +1,10 @@
 """What a conversation's head item says about its other items, and where its receipts are.
 
-Receipts are part of their commits. The head lists the latest few; the rest are filed under their names.
-
-
 Commits fill a chain of slots, each named by the events and the slots before it. Whoever fills a slot first
 has it, which is the whole of the write condition. The head is brought up to date when a lease ends; while it
 names a holder, later slots may be filled, and readers follow the chain.
+
+Receipts are part of their commits. The head lists the latest few; the rest are filed under their names.
 """
 
 import time
