@@ -27,12 +27,12 @@ def digest(*parts: object) -> str:
 def loads(text: str | bytes) -> Any:
     """Parse JSON from outside, refusing what could not be stored and sent on as JSON."""
     try:
-        value = json.loads(text, parse_constant=_finite, parse_float=_finite)
+        value = json.loads(text, parse_constant=finite, parse_float=finite)
     except RecursionError:
         raise _too_deep() from None
     except ValueError as error:
         raise InputError(f"This is not valid JSON: {error}") from error
-    _check_depth(value)
+    check_depth(value)
     return value
 
 
@@ -41,23 +41,23 @@ def as_list(value: Any) -> list[Any]:
     return [] if value is None else value if isinstance(value, list) else [value]
 
 
-def _finite(text: str) -> float:
+def finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(f"{text[:30]} is not a finite number")
     return number
 
 
-def _check_depth(value: Any) -> None:
+def check_depth(value: Any, most: int = MAX_DEPTH) -> None:
     level = [value]
-    for _ in range(MAX_DEPTH + 1):
+    for _ in range(most + 1):
         containers = [item for item in level if isinstance(item, dict | list)]
         if not containers:
             return
         level = [
             child for item in containers for child in (item.values() if isinstance(item, dict) else item)
         ]
-    raise _too_deep()
+    raise _too_deep(most)
 
 
-def _too_deep() -> TooLargeError:
-    return TooLargeError(f"JSON may be nested at most {MAX_DEPTH} levels deep.")
+def _too_deep(most: int = MAX_DEPTH) -> TooLargeError:
+    return TooLargeError(f"JSON may be nested at most {most} levels deep.")

@@ -1,5 +1,6 @@
 """`rejoinder store backup` and `restore`: what comes back, and what is not done twice."""
 
+import os
 import stat
 import time
 from contextlib import closing
@@ -217,6 +218,8 @@ def test_a_failed_backup_never_replaces_a_good_one(store, old):
     append(old, "bob", numbered(0, 2))
     store("backup", "b.gz", "--endpoints", OLD)
     good = Path("b.gz").read_bytes()
+    Path(killed := ".b.gz.of-a-killed-one.unfinished").touch()
+    os.utime(killed, (0, 0))
     Path("notes.txt").write_text("Not a backup.")
     refusals = {
         "another store": ("b.gz", "--endpoints", {"type": "sql", "db": "empty.db"}),
@@ -237,4 +240,4 @@ def test_a_failed_backup_never_replaces_a_good_one(store, old):
     old.database.run("DROP TABLE rejoinder_heads")
     assert "failed" in store("backup", "b.gz", "--endpoints", OLD)[1]
     assert Path("b.gz").read_bytes() == good
-    assert not list(Path().glob(".*.tmp"))
+    assert not list(Path().glob(".b.gz*"))

@@ -20,7 +20,7 @@ from rejoinder.storage.dynamo.table import Table
 from rejoinder.storage.erasures import ErasureRecord
 from rejoinder.storage.opening import DAY
 from rejoinder.storage.sql.log import SqlLog
-from tests.storage.sample import OLD, append, numbered, replace
+from tests.storage.sample import OLD, append, numbered, replace, say
 from tests.support.moto import create_table
 from tests.support.server import ROOT
 
@@ -202,6 +202,16 @@ def test_what_is_past_retention_comes_back_only_on_request(store, old, new, trav
     assert everyone(new) == ["active"]
     store("restore", "b.gz", *target, "--with-expired")
     assert everyone(new) == ["active", "idle"]
+
+
+def test_what_was_pruned_is_not_put_before_a_later_visit(store, old, new, model, travel):
+    say(Assistant(old, OneModel(model)), "picnic")
+    store("backup", "b.gz", "--endpoints", OLD)
+    travel(40 * DAY)
+    store("prune", "--older-than-days", "30", "--endpoints", OLD)
+    say(Assistant(new, OneModel(model)), "hello")
+    store("restore", "b.gz", "--overwrite")
+    assert [event["text"] for event in new.read("ada") if event["event"] == "user"] == ["hello"]
 
 
 def test_a_copy_carries_the_record_and_names_whom_the_target_still_has(store, old, new, caplog):

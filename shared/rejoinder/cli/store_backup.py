@@ -5,7 +5,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -209,7 +209,9 @@ def _bucket(name: str | None, log: Log) -> Attachments | None:
     from rejoinder.aws.attachments import S3Attachments
 
     if not name and (table := table_behind(log)):
-        name = outputs_beside((table.restored_from() or [table.name])[0]).get("Bucket")
+        # Without the right to read stacks, a table that has no files can still be backed up.
+        with suppress(UnavailableError):
+            name = outputs_beside((table.restored_from() or [table.name])[0]).get("Bucket")
     return S3Attachments(name) if name else None
 
 

@@ -1,23 +1,23 @@
 """A backup as a file: JSON Lines in gzip, with a SHA-256 of the rest in its last line."""
 
 import base64
+import glob
 import gzip
 import hashlib
 import json
-import math
 import os
 import tempfile
 import time
 import zlib
 from collections import Counter, deque
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from rejoinder.errors import InputError, RejoinderError, TooLargeError
-from rejoinder.jsontext import Json
+from rejoinder.jsontext import Json, check_depth, finite
 from rejoinder.privacy.backup import records
 from rejoinder.privacy.backup.records import (
     Chat,
@@ -46,6 +46,8 @@ _MOST_DEPTH = 400
 _MOST_ERASURE_BYTES = 200 * 2**20
 # At this level nothing shrinks more than 230 times, so no backup of ours is taken for a bomb.
 _LEVEL, _MOST_EXPANSION, _FREE_BYTES = 3, 300, 2**20
+_SUFFIX, _ABANDONED_SECONDS = ".unfinished", 3600
+_decoder = json.JSONDecoder(parse_constant=finite, parse_float=finite)
 _START = f'{{"{Header.kind}":'.encode()
 
 _Kind = TypeVar("_Kind", bound=Record)
@@ -85,7 +87,9 @@ class BackupWriter:
 
     def __enter__(self) -> "BackupWriter":
         with ExitStack() as stack:
-            descriptor, name = tempfile.mkstemp(".tmp", f".{self._path.name[:100]}.", self._path.parent)
+            prefix = f".{self._path.name[:100]}."
+            _remove_abandoned(self._path.parent, prefix)
+            descriptor, name = tempfile.mkstemp(_SUFFIX, prefix, self._path.parent)
             self._temporary = Path(name)
             stack.callback(self._temporary.unlink, missing_ok=True)
             self._file = stack.enter_context(os.fdopen(descriptor, "wb"))
@@ -114,6 +118,14 @@ class BackupWriter:
                 os.fsync(folder)
             finally:
                 os.close(folder)
+
+
+def _remove_abandoned(folder: Path, prefix: str) -> None:
+    """What a backup that was killed has left holds people's data too."""
+    for file in folder.glob(f"{glob.escape(prefix)}*{_SUFFIX}"):
+        with suppress(OSError):
+            if file.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                file.unlink()
 
 
 @dataclass
@@ -293,15 +305,6 @@ def count(counts: Counter[str], record: Conversation | File | Chat) -> None:
         counts["files" if isinstance(record, File) else "chats"] += 1
 
 
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError(text)
-    return number
-
-
-_decoder = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
-
-
 def _check_size(line: bytes) -> None:
     if len(line) > _MOST_LINE_BYTES:
         raise TooLargeError(f"One event or message may take at most {_MOST_LINE_BYTES // 2**20} MiB.")
@@ -310,11 +313,6 @@ def _check_size(line: bytes) -> None:
 
 
 def _check_depth(line: bytes, value: Any) -> None:
-    if len(line) < 2 * _MOST_DEPTH or line.count(b"[") + line.count(b"{") < _MOST_DEPTH:
-        return
-    level = [value]
-    for _ in range(_MOST_DEPTH):
-        inside = (it.values() if isinstance(it, dict) else it for it in level if isinstance(it, dict | list))
-        if not (level := [child for children in inside for child in children]):
-            return
-    raise TooLargeError(f"One event or message may be nested at most {_MOST_DEPTH} levels deep.")
+    # Counting is far quicker than walking.
+    if len(line) > 2 * _MOST_DEPTH and line.count(b"[") + line.count(b"{") > _MOST_DEPTH:
+        check_depth(value, _MOST_DEPTH)

@@ -51,7 +51,7 @@ _MESSAGES_AT_ONCE, _LARGE_MESSAGE_BYTES = 100, 100_000
 class Restored(Enum):
     ADDED = "restored"
     PRESENT = "already there"
-    # The target's is masked, or is a chat that has changed since.
+    # The target's is masked, has gone on after an idle time, or is a chat that has changed.
     KEPT = "kept as the store has them"
     DIFFERENT = "different"
     FAILED = "failed"
@@ -178,8 +178,10 @@ class Restorer:
             if sender and record.messages and not (self._is_same_store and hold.head.position):
                 # In place of receipts, so that a message which is delivered again is dropped.
                 bury(self._log, sender, record.messages, 0)
-            if reason and not (reason is Reason.EXPIRED and hold.head.position):
-                return _Result(kind, reason)
+            if reason:
+                # One that was idle at the time of the backup may have gone on since.
+                is_alive = reason is Reason.EXPIRED and hold.head.position
+                return _Result(kind, Restored.KEPT if is_alive else reason)
             if MASKED in hold.head.notes and MASKED not in record.notes:
                 outcome = Restored.KEPT
             else:
@@ -228,6 +230,7 @@ class Restorer:
         [first] = self._log.read(record.id, 0, 1)
         return (
             not self._is_same_store
+            and not RESERVED_ID.fullmatch(record.id)
             and first.get("name") == ACTION_SESSION_START
             and record.last_time is not None
             and (time_of(first) or 0) > record.last_time

@@ -132,6 +132,7 @@ def take_backup(
         only_erasures=only_erasures,
     )
     _check_replaceable(store, path, header)
+    path = path.resolve() if path.is_symlink() else path
     taken, source, record = Taken(path), _Source(store, path.parent, header.began), ErasureRecord(store.log)
     with BackupWriter(path) as writer:
         writer.write(record_line(header))
@@ -288,13 +289,13 @@ class _Source:
         return list(outline.file_keys)
 
     def _record_of(self, end: _End, outline: "_Outline") -> Conversation:
-        reminders = [
-            Reminder(name=it.name, set_at=it.timestamp, due=min(max(due, 0), records.LAST_TIME))
-            for it in outline.reminders
-            if (due := it.trigger_date_time.timestamp()) > self._began - _LOST_SECONDS
-            or "model" in end.head.notes
-        ]
         try:
+            reminders = [
+                Reminder(name=it.name, set_at=it.timestamp, due=min(max(due, 0), records.LAST_TIME))
+                for it in outline.reminders
+                if (due := it.trigger_date_time.timestamp()) > self._began - _LOST_SECONDS
+                or "model" in end.head.notes
+            ]
             return Conversation(
                 id=end.conversation_id,
                 notes=end.head.notes,
@@ -305,7 +306,7 @@ class _Source:
                 messages=[*outline.messages, *([message_id(end.unfinished)] if end.unfinished else [])],
             )
         except ValueError:
-            raise RejoinderError("Its notes are damaged.") from None
+            raise RejoinderError("Its notes or its reminders are damaged.") from None
 
 
 class _Outline:
