@@ -14,7 +14,12 @@ from tests.support.local import running_local
 from tests.support.server import Server, copy_of, rejoinder, running
 
 SECRET = "my passport is X4711ZED"
-ROOMS = "bots: {depot: {model: live}}\nchannels: {rest: [depot]}\npublic_api: true\nlimits: {image: 1 KB}\n"
+ROOMS = """
+bots: {depot: {model: live}}
+channels: {rest: [depot]}
+public_api: true
+limits: {image: 1 KB, attachment: 1 KB}
+"""
 
 
 def command_on(store, project, env, *words):
@@ -69,14 +74,14 @@ def files_with(folder, text):
     return [path.name for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
 
 
-def room_with_a_file(stack):
+def room_with_a_file(stack, file=("a.png", b"pixels", "image/png")):
     with httpx2.Client(base_url=stack.url, timeout=120, trust_env=False) as guest:
         made = guest.post("/api/chat/conversations/", json={"name": "A chat", "nickname": "Zed", "bots": []})
         room = made.json()["id"]
         guest.post(
             f"/api/chat/conversations/{room}/messages/",
-            data={"type": "i"},
-            files={"file": ("a.png", b"pixels", "image/png")},
+            data={"type": "i" if file[2].startswith("image/") else "A"},
+            files={"file": file},
             headers={"Cookie": made.headers["set-cookie"].partition(";")[0]},
         ).raise_for_status()
     assert files_of(stack, room)
@@ -204,3 +209,11 @@ def test_the_files_of_a_pruned_room_leave_the_bucket(stack, way):
     else:
         stack.command("store", "prune", "--older-than-days", 0)
     assert files_of(stack, room) == []
+
+
+def test_a_request_masks_a_value_in_another_persons_file_and_its_old_versions(stack):
+    room = room_with_a_file(stack, ("list.txt", b"Ask ann.quill@example.org", "text/plain"))
+    stack.command("person", "erase", "ann.quill@example.org", "--unclear", "others", "--yes")
+    [key] = files_of(stack, room)
+    stored = stack.client("s3").get_object(Bucket=stack.outputs["Bucket"], Key=key)
+    assert stored["Body"].read() == b"Ask [ERASED]"

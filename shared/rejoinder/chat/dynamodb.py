@@ -126,6 +126,27 @@ class DynamoLists:
         self._sweep(key, "", _generation_at(time.time() - _ABANDONED_SECONDS))
         return entries
 
+    def erase(self, key: str) -> None:
+        # The head goes last, so that an erasure which is cut short leaves a key that can still be found.
+        self._sweep(key, "", LAST)
+        self._table.call("delete_item", Key=_head_key(key))
+
+    def rewrite(self, entry: StoredText, text: str) -> None:
+        old = entry.handle
+        name = f"{old['sk']['S'].split('#')[1]}#{encoding.new_token()}"
+        new = (
+            key_in(old)
+            | pack(self._table, old["pk"]["S"], name, text, entry.expires)
+            | _expiry(entry.expires)
+        )
+        is_done = (
+            self._table.attempt("put_item", Item=new, ConditionExpression="attribute_exists(pk)") is not None
+        )
+        self._table.write_all(deletes=parts_of(self._table, old if is_done else new))
+
+    def scrub(self) -> None:
+        """DynamoDB removes what has expired by itself, within a few days."""
+
     def keys(self) -> list[str]:
         heads = self._in_table(lambda: list(self._table.query(_HEADS)))
         return [encoding.decode(head["chat_key"]["S"]) for head in heads if is_live(head)]

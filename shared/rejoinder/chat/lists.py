@@ -43,6 +43,15 @@ class Lists(Protocol):
     def drop(self, key: str) -> list[StoredText] | None:
         """Forget the key, and give the active entries that it had."""
 
+    def erase(self, key: str) -> None:
+        """Forget the key without reading it, so that a damaged one goes too."""
+
+    def rewrite(self, entry: StoredText, text: str) -> None:
+        """Give the entry another text, if it is still there."""
+
+    def scrub(self) -> None:
+        """Leave no trace in the database's files of what was removed or has expired, as far as it allows."""
+
     def keys(self) -> list[str]: ...
 
     def close(self) -> None: ...

@@ -1,10 +1,13 @@
 """Chat messages in SQLite, in tables that can share a file with the conversations."""
 
+import sqlite3
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from rejoinder.chat.lists import StoredText, position
+from rejoinder.errors import UnavailableError
 from rejoinder.storage import encoding
 from rejoinder.storage.sql.database import Statements
 from rejoinder.storage.sql.sqlite import SqliteDatabase
@@ -75,6 +78,23 @@ class SqliteLists:
             _delete(sql, key)
         return entries
 
+    def erase(self, key: str) -> None:
+        with self._database.transaction() as sql:
+            _delete(sql, key)
+
+    def rewrite(self, entry: StoredText, text: str) -> None:
+        with self._database.transaction() as sql:
+            sql.run(
+                "UPDATE rejoinder_chat_messages SET message = :text WHERE id = :id",
+                {"id": entry.handle, "text": text},
+            )
+
+    def scrub(self) -> None:
+        with self._database.transaction() as sql:
+            for table in ("keys", "messages"):
+                sql.run(f"DELETE FROM rejoinder_chat_{table} WHERE expires <= :now", {"now": time.time()})
+        self._database.scrub()
+
     def keys(self) -> list[str]:
         rows = self._database.run(f"SELECT name FROM rejoinder_chat_keys WHERE {_LIVE}", {"now": time.time()})
         return [encoding.decode(name) for (name,) in rows]
@@ -88,6 +108,19 @@ class SqliteLists:
                 f"{change} WHERE id = :id AND archived = :was", {"id": entry.handle, "was": entry.archived}
             )
             return bool(sql.run("SELECT changes()")[0][0])
+
+
+def has_chat_memory(path: Path) -> bool:
+    """Opening a file as `SqliteLists` would create it, or add tables to someone else's database."""
+    if not path.is_file():
+        return False
+    try:
+        with closing(sqlite3.connect(path)) as database:
+            return bool(database.execute("PRAGMA table_info(rejoinder_chat_keys)").fetchall())
+    except sqlite3.OperationalError as error:
+        raise UnavailableError(f"{path} cannot be read: {error}") from error
+    except sqlite3.DatabaseError:
+        return False
 
 
 def _about(key: str) -> dict[str, object]:

@@ -40,6 +40,7 @@ COMMANDS = {
     "insights export": "Write the messages and tasks as partitioned Parquet.",
     "replay": "Show which stored turns another model would answer differently.",
     "store": "Back up, restore, copy, prune, export or erase stored conversations.",
+    "person": "Find, export or erase what is stored about one person.",
     "export": "Publish stored events to the event broker again.",
     "jobs": "See, retry or discard queued reminders and messages.",
     "doctor": "Check a running server or stack, and say what to fix.",

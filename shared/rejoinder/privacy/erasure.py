@@ -43,7 +43,7 @@ class Eraser:
         forget: Callable[[str], None] | None = None,
     ) -> None:
         """`forget` removes a conversation from the index that insights keep."""
-        self._log, self._queue, self._files, self._wait = log, queue, files, wait
+        self._log, self._queue, self.files, self._wait = log, queue, files, wait
         self._forget, self._record = forget, ErasureRecord(log)
 
     def erase(self, conversation_id: str) -> int:
@@ -68,8 +68,8 @@ class Eraser:
         for one in room.participants:
             count += self._erase_log(line_id(room.id, one.id))
             count += self._erase_log(tracker_id(room.id, one.name)) if one.type == BOT else 0
-        if self._files:
-            self._files.delete(room.id)
+        if self.files:
+            self.files.delete(room.id)
         for name, is_there in (("waiting", room.handover is not None), ("listed", room.is_listed)):
             if is_there:
                 Directory(self._log, name, self._wait).remove([room.id])

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 from rejoinder.conversation import events as ev
 from rejoinder.conversation.events import event_to_json
@@ -17,6 +18,7 @@ from rejoinder.runtime.ports import Commit, Hold
 from rejoinder.runtime.sending import parts_sent
 from rejoinder.runtime.tombstones import bury, message_id_in
 from rejoinder.runtime.trackers import stored_event
+from rejoinder.storage.erasures import ErasureRecord
 from rejoinder.storage.log import Log
 
 Change = Callable[[list[Json]], list[Json]]
@@ -25,7 +27,7 @@ _WAIT_SECONDS = 30
 # By then, a turn or a send that was cut short has used up its tries.
 _GIVEN_UP_SECONDS = 3600
 # Between replacing a history and removing its old copies, so that a crash there is made up for.
-_UNPURGED = "unpurged"
+UNPURGED = "unpurged"
 
 
 class Rewriter:
@@ -34,30 +36,41 @@ class Rewriter:
         self._log, self._forget = log, forget
 
     def rewrite(
-        self, conversation_id: str, change: Change, change_notes: Callable[[Json], Json] = dict
+        self,
+        conversation_id: str,
+        change: Change,
+        change_notes: Callable[[Json], Json] = dict,
+        *,
+        is_erasure: bool = False,
     ) -> bool:
         """Whether anything changed. `change` keeps each event in its place, or drops whole early sessions.
 
         Receipts hold replies, so they go, and a tombstone keeps their messages from being answered again.
+        An erasure is recorded, so that a restore does not undo it.
         """
         with self._log.hold_to_erase(conversation_id, wait=_WAIT_SECONDS) as lease:
             before = self._log.read(conversation_id, 0, lease.head.position)
             lease.renew(_WAIT_SECONDS)
             after, old_notes = change(before), lease.head.notes
-            if not before or (after == before and _UNPURGED not in old_notes):
+            is_noted = is_erasure and ("unfinished" in old_notes or change_notes(old_notes) != old_notes)
+            is_same = after == before and not is_noted
+            if not before or (is_same and UNPURGED not in old_notes):
                 return False
             self._check_at_rest(conversation_id, lease, before)
             room = room_in(lease.head)
             sender = room.person.conversation_id if room and room.person else conversation_id
             bury(self._log, sender, filter(None, map(message_id_in, before)), 0)
             notes = {
-                key: note for key, note in old_notes.items() if key not in ("unfinished", "unsent", _UNPURGED)
+                key: note for key, note in old_notes.items() if key not in ("unfinished", "unsent", UNPURGED)
             }
             # The values are gathered anew from the history.
             notes |= {NOTE: note_in(notes) | {"values": None}} if NOTE in notes else {}
             notes = change_notes(notes) | {"masked": time.time()} | ({} if room else {"erased": True})
             closing = [] if room else _closing_events(conversation_id, before, after)
-            lease.replace(Commit([*after, *closing], notes | {_UNPURGED: True}, publish=False))
+            old, new = (before, old_notes), (after, change_notes(old_notes) if is_erasure else old_notes)
+            record = ErasureRecord(self._log)
+            with record.redacting(conversation_id, before=old, after=new) if is_erasure else nullcontext():
+                lease.replace(Commit([*after, *closing], notes | {UNPURGED: True}, publish=False))
             lease.purge()
             if self._forget:
                 self._forget(conversation_id)
