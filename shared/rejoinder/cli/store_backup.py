@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rejoinder.chat.lists import Lists
-from rejoinder.chat.sqlite import SqliteLists
+from rejoinder.cli.chat_flags import add_chat_arguments, chat_places
 from rejoinder.cli.stack_flags import described_stack, named_stack
 from rejoinder.cli.store_flags import (
     add_store_arguments,
@@ -30,14 +30,13 @@ from rejoinder.cli.store_left_out import (
     exceptions_in,
     pass_on_record,
 )
-from rejoinder.cli.store_origin import origin_of, reopen, sqlite_file_of, table_behind
+from rejoinder.cli.store_origin import origin_of, reopen, table_behind
 from rejoinder.delivery.jobs import decode_job
 from rejoinder.delivery.queue import DEFAULT_PATH, SqliteJobQueue
-from rejoinder.errors import NotFoundError, RejoinderError, UnavailableError
+from rejoinder.errors import RejoinderError, UnavailableError
 from rejoinder.jsontext import Json
 from rejoinder.privacy.backup.file import Summary, reading
 from rejoinder.privacy.backup.left_out import LeftOut
-from rejoinder.privacy.backup.records import DEFAULT_CHATS, OWN_CHATS
 from rejoinder.privacy.backup.restoring import Report, Restored, Restorer
 from rejoinder.privacy.backup.stores import WholeStore, note_restore, store_id, was_restored_from
 from rejoinder.privacy.backup.taking import take_backup
@@ -46,8 +45,7 @@ from rejoinder.rooms.attachments import Attachments, FolderAttachments
 from rejoinder.runtime.inbox import MESSAGE_JOB
 from rejoinder.storage.erasures import ErasureRecord
 from rejoinder.storage.log import Log
-from rejoinder.storage.opening import DAY, DEFAULT_DATABASE, open_log
-from rejoinder.storage.sql.sqlite import SqliteDatabase
+from rejoinder.storage.opening import DAY, open_log
 
 logger = logging.getLogger(__name__)
 
@@ -82,9 +80,7 @@ def add_restore_arguments(parser: argparse.ArgumentParser) -> None:
 def _add_place_arguments(parser: argparse.ArgumentParser) -> None:
     add_store_arguments(parser)
     parser.add_argument("--bucket", metavar="NAME", help="where rooms' files are, if the table is no stack's")
-    more: Json = {"action": "append", "default": []}
-    parser.add_argument("--chat-file", type=Path, metavar="FILE", help="more chat memory, in SQLite", **more)
-    parser.add_argument("--chat-table", metavar="NAME", help="more chat memory, in DynamoDB", **more)
+    add_chat_arguments(parser)
 
 
 class _Opened(NamedTuple):
@@ -193,8 +189,8 @@ def _open(args: argparse.Namespace, *, to_read: bool) -> Iterator[_Opened]:
         stack.enter_context(closing(log))
         days = float(deployed.parameters.get("ConversationDays", 0)) if deployed else 0
         chats = {
-            place: cache(partial(_entered, stack, opener))
-            for place, opener in _chat_places(args, log, bool(table), to_read).items()
+            place: cache(partial(_entered, stack, it.open))
+            for place, it in chat_places(args, log, bool(table), to_read).items()
         }
         store = WholeStore(log, FolderAttachments(), chats, days * DAY or log.lifetime)
         if table_behind(log):
@@ -213,40 +209,6 @@ def _bucket(name: str | None, log: Log) -> Attachments | None:
         with suppress(UnavailableError):
             name = outputs_beside((table.restored_from() or [table.name])[0]).get("Bucket")
     return S3Attachments(name) if name else None
-
-
-def _chat_places(
-    args: argparse.Namespace, log: Log, is_named_table: bool, to_read: bool
-) -> dict[str, Callable[[], Lists]]:
-    files = {f"file-{number}": path for number, path in enumerate(args.chat_file)}
-    if to_read and (missing := next((path for path in files.values() if not _has_chats(path)), None)):
-        raise NotFoundError(f"There is no chat memory in {missing}.")
-    if not is_named_table:
-        files[DEFAULT_CHATS] = DEFAULT_DATABASE
-        if (own := sqlite_file_of(log)) and own.resolve() != DEFAULT_DATABASE.resolve():
-            files[OWN_CHATS] = own
-    places: dict[str, Callable[[], Lists]] = {
-        place: partial(SqliteLists, path) for place, path in files.items() if not to_read or _has_chats(path)
-    }
-    if (table := table_behind(log)) or args.chat_table:
-        from rejoinder.chat.dynamodb import DynamoLists
-        from rejoinder.storage.dynamo.table import Table
-
-        for number, name in enumerate(args.chat_table):
-            if to_read:
-                Table(name).check()
-            places[f"table-{number}"] = partial(DynamoLists, name, None, None)
-        if table:
-            own_table = partial(DynamoLists, table.name, table.region, table.client.meta.endpoint_url)
-            places[DEFAULT_CHATS if is_named_table else OWN_CHATS] = own_table
-    return places
-
-
-def _has_chats(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with closing(SqliteDatabase(path)) as database:
-        return bool(database.run("SELECT 1 FROM sqlite_master WHERE name = 'rejoinder_chat_keys'"))
 
 
 def _entered(stack: ExitStack, opener: Callable[[], Lists]) -> Lists:
