@@ -2,8 +2,13 @@
 
     python -m benchmarks.cold_start
 
-A cold start runs from launching the process, with an empty disk, to its first reply. AWS is emulated by moto
-on loopback. It is set against a process that only imports the libraries' modules that the function loaded.
+A cold start runs from launching the process, with an empty disk, to its first reply, so it includes fetching
+the model. AWS is emulated by moto on loopback, which needs no TLS. Each launch is followed by a process that
+only imports the libraries' modules that the function loaded, and the figures are medians of each.
+
+`turn`, `parse` and `acknowledge` (a messenger's message) are the bike shop's, which has stories. `flows` is a
+turn of the clinic that starts a flow, and `documents` one that it answers from its documents. A cold start
+uses a second core if there is one, so its CPU time may be more than its time on the clock.
 """
 
 import argparse
@@ -14,7 +19,9 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from benchmarks.servers import OURS
@@ -31,6 +38,7 @@ from tests.support.lambda_runtime import RuntimeInstance, lambda_environment, ru
 ROOT = Path(__file__).parents[1]
 FUNCTIONS = ("WebhookFunction", "ParseFunction", "InstallFunction")
 WARM_EVENTS = 30
+FOR_THE_CLINIC = {"flows": "I want to book an appointment", "documents": "Is there parking?"}
 # Python also lists the optional modules that a library looked for in vain.
 _IMPORT = """
 import sys
@@ -51,10 +59,22 @@ def build(folder):
     layers = {layer["Ref"] for name in FUNCTIONS for layer in resources[name]["Layers"]}
     for name in (*layers, *FUNCTIONS):
         subprocess.run([OURS, "package", name, folder / name], cwd=ROOT, stdout=sys.stderr, check=True)
+    # Only these two differ with the project.
+    clinic = ROOT / "examples/clinic"
+    for name in ("ProjectLayer", "InstallFunction"):
+        command, variables = (
+            [OURS, "package", name, folder / "clinic" / name],
+            {"REJOINDER_PROJECT": str(clinic)},
+        )
+        subprocess.run(command, cwd=ROOT, env=os.environ | variables, stdout=sys.stderr, check=True)
     for name, properties in resources.items():
         properties |= {key: name for key in ("CodeUri", "ContentUri") if key in properties}
     (folder / "template.yaml").write_text(json.dumps(template))
     return folder
+
+
+def rest_event(text):
+    return sample("webhook") | {"body": json.dumps({"sender": "SENDER", "message": text})}
 
 
 def telegram_event():
@@ -82,7 +102,9 @@ def launched(launch, variables, output=subprocess.DEVNULL):
 
 
 def ask(instance, event):
-    answer = json.loads(instance.invoke(json.dumps(event).encode()).payload)
+    # A second turn of one conversation would be another kind of turn.
+    payload = json.dumps(event).replace("SENDER", uuid.uuid4().hex)
+    answer = json.loads(instance.invoke(payload.encode()).payload)
     assert answer.get("statusCode") == 200, answer
 
 
@@ -120,17 +142,24 @@ def bare_import(launch, modules):
     return figures
 
 
-def measure(launch, event, variables, runs):
-    modules, megabytes = survey(launch, event, variables)
-    ours, bare = [], []
+def measure(cases, runs):
+    """The cases take turns, so that a machine whose pace varies slows each alike."""
+    surveys, samples = {}, {name: ([], []) for name in cases}
     for _ in range(runs):
-        ours.append(cold_start(launch, event, variables))
-        bare.append(bare_import(launch, modules))
-    figures = {"peak_mb": round(megabytes), "library_modules": len(modules)}
-    for clock in ("wall", "cpu"):
-        cold, imported = (statistics.median(run[clock] for run in side) for side in (ours, bare))
-        figures |= {f"{clock}_ms": round(cold * 1000), f"import_{clock}_ms": round(imported * 1000)}
-        figures[f"{clock}_ratio"] = round(cold / imported, 2)
+        for name, (prepare, launch, event, variables) in cases.items():
+            prepare()
+            if name not in surveys:
+                surveys[name] = survey(launch, event, variables)
+            samples[name][0].append(cold_start(launch, event, variables))
+            samples[name][1].append(bare_import(launch, surveys[name][0]))
+    figures = {}
+    for name, (modules, megabytes) in surveys.items():
+        row = figures[name] = {"peak_mb": round(megabytes), "library_modules": len(modules)}
+        for clock in ("wall", "cpu"):
+            cold, imported = (statistics.median(run[clock] for run in side) for side in samples[name])
+            row |= {f"{clock}_ms": round(cold * 1000), f"import_{clock}_ms": round(imported * 1000)}
+            row[f"{clock}_ratio"] = round(cold / imported, 2)
+            row[f"{clock}_share_of_turn"] = round(row[f"{clock}_ms"] / figures["turn"][f"{clock}_ms"], 2)
     return figures
 
 
@@ -149,36 +178,38 @@ class _Idle:
         pass
 
 
+def cases_on(stack, built, scratch):
+    """For each, what makes its model live, its function, its event and its variables."""
+    secret = {
+        "SecretId": stack.outputs["AdminSecret"],
+        "SecretString": json.dumps({"auth_token": ADMIN_TOKEN}),
+    }
+    stack.emulator.client("secretsmanager").put_secret_value(**secret)
+    Configuration(credentials={"telegram": {"access_token": "1:a", "secret_token": "secret"}}).write(scratch)
+    stored = Archives(stack.outputs["Bucket"]), PointerStore(stack.outputs["Table"])
+    shop, clinic = (
+        partial(install_model, it / "InstallFunction", *stored) for it in (built, built / "clinic")
+    )
+    webhook, parse = (stack.functions.launches[f"{NAME}-{name}Function"] for name in ("Webhook", "Parse"))
+    layer = built / "clinic/ProjectLayer"
+    of_clinic = {"STACK_PROJECT_DIR": str(layer / "project"), "STACK_CONFIG_DIR": str(layer / "config")}
+    return {
+        "turn": (shop, webhook, sample("webhook"), {}),
+        "parse": (shop, parse, sample("parse"), {}),
+        "acknowledge": (shop, webhook, telegram_event(), {"STACK_CONFIG_DIR": str(scratch)}),
+    } | {name: (clinic, webhook, rest_event(text), of_clinic) for name, text in FOR_THE_CLINIC.items()}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, help="the output of `sam build` (default: build afresh)")
+    parser.add_argument("--build", type=Path, help="a folder in which to keep the build, or to find it")
     parser.add_argument("--runs", type=int, default=9, help="launches to take the median of")
     args = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        LocalStack((built := args.build or build(Path(folder))) / "template.yaml", start=_Idle) as stack,
-    ):
-        secret = {
-            "SecretId": stack.outputs["AdminSecret"],
-            "SecretString": json.dumps({"auth_token": ADMIN_TOKEN}),
-        }
-        stack.emulator.client("secretsmanager").put_secret_value(**secret)
-        install_model(
-            built / "InstallFunction", Archives(stack.outputs["Bucket"]), PointerStore(stack.outputs["Table"])
-        )
-        Configuration(credentials={"telegram": {"access_token": "1:a", "secret_token": "secret"}}).write(
-            Path(folder)
-        )
-        webhook, parse = (stack.functions.launches[f"{NAME}-{name}Function"] for name in ("Webhook", "Parse"))
-        figures = {
-            "turn": measure(webhook, sample("webhook"), {}, args.runs),
-            "parse": measure(parse, sample("parse"), {}, args.runs),
-            "acknowledge": measure(webhook, telegram_event(), {"STACK_CONFIG_DIR": folder}, args.runs),
-        }
-    for clock in ("wall", "cpu"):
-        share = figures["acknowledge"][f"{clock}_ms"] / figures["turn"][f"{clock}_ms"]
-        figures["acknowledge"][f"{clock}_share_of_turn"] = round(share, 2)
-    print(json.dumps(figures))
+    with tempfile.TemporaryDirectory() as folder:
+        if not ((built := (args.build or Path(folder)).resolve()) / "template.yaml").is_file():
+            build(built)
+        with LocalStack(built / "template.yaml", start=_Idle) as stack:
+            print(json.dumps(measure(cases_on(stack, built, Path(folder)), args.runs)))
 
 
 if __name__ == "__main__":

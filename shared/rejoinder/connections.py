@@ -1,30 +1,13 @@
 """The one HTTP client, for action servers, messengers and whatever else a project names."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import urllib3
 
+from rejoinder.connection_expiry import ConnectionExpiry
 from rejoinder.errors import UnavailableError
-
-MAX_AGE_SECONDS = 20
-
-
-class ConnectionExpiry:
-    """Lambda and NAT gateways drop idle connections silently, and a call on one may or may not arrive."""
-
-    def __init__(self, close_idle: Callable[[], object]) -> None:
-        self._close_idle = close_idle
-        self._closed_at = 0.0
-
-    def check(self) -> None:
-        """Call it before each request."""
-        # A monotonic clock may stand still while Lambda has the function frozen.
-        if not 0 <= time.time() - self._closed_at < MAX_AGE_SECONDS:
-            self._close_idle()
-            self._closed_at = time.time()
 
 
 class HttpClient:

@@ -37,10 +37,10 @@ before, after = [], []
 sys.modules["snapshot_restore_py"] = types.SimpleNamespace(
     register_before_snapshot=before.append, register_after_restore=after.append
 )
-from rejoinder.aws.clients import session
+from rejoinder.aws.clients import _client
 from rejoinder.lambdas import host, webhook
 [hook() for hook in before]
-held = [bool(session.cache_info().currsize), "configuration" in vars(host.current_host())]
+held = [bool(_client.cache_info().currsize), "configuration" in vars(host.current_host())]
 state, draws = random.getstate(), set()
 for copy in range(2):
     random.setstate(state)
@@ -52,6 +52,8 @@ print(json.dumps(["rejoinder.runtime.assistant" in sys.modules, held, len(draws)
 
 def last_line_of(script, stack, folder, event=None, **variables):
     variables |= {
+        "AWS_LAMBDA_FUNCTION_NAME": "webhook",
+        "AWS_REGION": "us-east-1",
         "STACK_NAME": stack.name,
         "STACK_TABLE": stack.outputs["Table"],
         "STACK_BUCKET": stack.outputs["Bucket"],
@@ -79,7 +81,7 @@ def test_acknowledging_loads_no_model_and_a_channel_without_its_secret_stops_no_
     event["requestContext"]["http"]["path"] = "/webhooks/telegram/webhook"
     (status, modules), log = last_line_of(_ACKNOWLEDGE, stack, tmp_path, event)
     assert status == 200
-    assert not {"boto3", "numpy", "pydantic", "yaml", "rejoinder.model.model"} & set(modules)
+    assert not {"botocore.client", "numpy", "pydantic", "yaml", "rejoinder.model.model"} & set(modules)
     assert "'slack' is switched off. It lacks UNPUSHED. Run: rejoinder secrets push" in log
 
 

@@ -9,7 +9,7 @@ from botocore.exceptions import ConnectTimeoutError, EndpointConnectionError
 
 from rejoinder import jsontext
 from rejoinder.aws.clients import calling_aws, client, ignoring
-from rejoinder.connections import ConnectionExpiry
+from rejoinder.connection_expiry import ConnectionExpiry
 from rejoinder.errors import NotStartedError, TooLargeError, UnavailableError
 from rejoinder.jsontext import Json
 

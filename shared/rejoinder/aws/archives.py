@@ -3,7 +3,7 @@
 import hashlib
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -52,9 +52,11 @@ class Archives:
         ]
         return sorted(found, key=lambda archive: archive.stored_at)
 
-    def unpack(self, name: str, folder: Path) -> Manifest:
+    def unpack(
+        self, name: str, folder: Path, on_manifest: Callable[[Manifest], object] = lambda _: None
+    ) -> Manifest:
         with self._reading(PREFIX + name) as body:
-            return unpack_stream(body, name, folder)
+            return unpack_stream(body, name, folder, on_manifest)
 
     def download(self, key: str, target: Path) -> Path:
         """`key` is the whole key, with any prefix."""

@@ -1,4 +1,4 @@
-"""AWS clients, made once and on first use. They are botocore's, since boto3 adds 45 ms to a cold start."""
+"""AWS clients, made once and on first use. They are botocore's, unless `direct.py` can make the call."""
 
 import os
 import threading
@@ -8,42 +8,57 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import botocore.session
-from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
+from rejoinder.aws.direct import CONNECT_SECONDS, DirectClient, can_call_directly
 from rejoinder.errors import UnavailableError
 
 # Only in the built layer: see `build/service_models.py`.
 OWN_SERVICE_MODELS = Path(__file__).with_name("service_models")
 _TIMEOUTS = {"dynamodb": 3, "sqs": 5, "scheduler": 5}
 
-_clients: dict[tuple[object, ...], Any] = {}
 _lock = threading.Lock()
 
 
 def client(service: str, *, attempts: int = 3, timeout: float | None = None, url: str | None = None) -> Any:
-    timeout = timeout or _TIMEOUTS.get(service, 10)
-    key = (service, attempts, timeout, url)
     with _lock:
-        if key not in _clients:
-            config = Config(
-                connect_timeout=min(timeout, 2),
-                read_timeout=timeout,
-                retries={"mode": "standard", "total_max_attempts": attempts},
-                tcp_keepalive=True,
-                # An archive has a checksum of its own, and working out a second one slows a cold start.
-                response_checksum_validation="when_required",
-            )
-            if service == "s3" and not os.environ.get("AWS_ENDPOINT_URL"):
-                # Presigned links otherwise have an old signature, and a host that redirects for new buckets.
-                config = config.merge(Config(signature_version="s3v4", s3={"addressing_style": "virtual"}))
-            _clients[key] = session().create_client(service, config=config, endpoint_url=url)
-        return _clients[key]
+        return _client(service, attempts, timeout or _TIMEOUTS.get(service, 10), url)
+
+
+@cache
+def _client(service: str, attempts: int, timeout: float, url: str | None) -> Any:
+    if url or not can_call_directly(service):
+        return _botocore_client(service, attempts, timeout, url)
+
+    def whole() -> Any:
+        with _lock:
+            return _botocore_client(service, attempts, timeout, url)
+
+    return DirectClient(service, attempts, timeout, whole)
+
+
+@cache
+def _botocore_client(service: str, attempts: int, timeout: float, url: str | None) -> Any:
+    from botocore.config import Config
+
+    config = Config(
+        connect_timeout=min(timeout, CONNECT_SECONDS),
+        read_timeout=timeout,
+        retries={"mode": "standard", "total_max_attempts": attempts},
+        tcp_keepalive=True,
+        # An archive has a checksum of its own, and working out a second one slows a cold start.
+        response_checksum_validation="when_required",
+    )
+    if service == "s3" and not os.environ.get("AWS_ENDPOINT_URL"):
+        # Presigned links otherwise have an old signature, and a host that redirects for new buckets.
+        config = config.merge(Config(signature_version="s3v4", s3={"addressing_style": "virtual"}))
+    return session().create_client(service, config=config, endpoint_url=url)
 
 
 @cache
 def session() -> Any:
+    import botocore.session
+
     made = botocore.session.get_session()
     made.get_component("data_loader").search_paths.insert(0, str(OWN_SERVICE_MODELS))
     return made
@@ -52,8 +67,8 @@ def session() -> Any:
 def forget_clients() -> None:
     """Drop every connection and credential, which the copies of a snapshot must not share."""
     with _lock:
-        _clients.clear()
-        session.cache_clear()
+        for made in (_client, _botocore_client, session):
+            made.cache_clear()
 
 
 @contextmanager

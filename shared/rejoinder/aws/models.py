@@ -1,5 +1,7 @@
 """The `Models` port on AWS: whichever archives the pointer names, kept in memory."""
 
+from __future__ import annotations
+
 import gc
 import importlib
 import logging
@@ -11,16 +13,32 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from queue import SimpleQueue
+from typing import TYPE_CHECKING
 
 from rejoinder.aws.archives import Archives
 from rejoinder.aws.pointer import FRESH_SECONDS, Pointer, PointerStore
 from rejoinder.errors import RejoinderError, UnavailableError
-from rejoinder.model.model import Model, load_unpacked
+from rejoinder.model.archive import DIALOGUE, FLOWS, KNOWLEDGE, LOCAL, NLU, Manifest
+
+if TYPE_CHECKING:
+    from rejoinder.model.model import Model
 
 logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 30
-_SLOWEST_IMPORTS = {"nlu": "rejoinder.nlu.learned", "dialogue": "rejoinder.dialogue.ensemble"}
+# What loading each part of a model imports.
+_MODULES = {
+    NLU: "rejoinder.nlu.learned",
+    DIALOGUE: "rejoinder.dialogue.ensemble",
+    FLOWS: "rejoinder.flows.engine",
+    LOCAL: "rejoinder.flows.local.generator",
+    KNOWLEDGE: "rejoinder.knowledge.documents",
+}
+
+
+def _nothing() -> None:
+    pass
 
 
 @dataclass(eq=False)
@@ -40,9 +58,10 @@ class S3Models:
         self._kept: dict[str, str] = {}
         self._retry_at: dict[str, float] = {}
 
-    def live(self) -> Model | None:
+    def live(self, meanwhile: Callable[[], object] = _nothing) -> Model | None:
+        """`meanwhile` is called if the model has to be loaded, while the encoder starts."""
         with self._lock:
-            return self._serving(self._current().live)
+            return self._serving(self._current().live, meanwhile)
 
     def for_conversation(self, conversation_id: str, pinned: str | None) -> Model | None:
         with self._lock:
@@ -70,7 +89,7 @@ class S3Models:
                 logger.warning("Going on with the same model. %s", error)
         return self._pointer
 
-    def _serving(self, name: str | None) -> Model | None:
+    def _serving(self, name: str | None, meanwhile: Callable[[], object] = _nothing) -> Model | None:
         if name is None:
             self._release()
             return None
@@ -82,7 +101,7 @@ class S3Models:
             if stand_in and self.clock() < self._retry_at.get(name, -math.inf):
                 return stand_in
             try:
-                self._load(name)
+                self._load(name, meanwhile)
             except RejoinderError as error:
                 if stand_in is None:
                     logger.error("%s cannot be loaded. %s", name, error)
@@ -96,15 +115,36 @@ class S3Models:
         self._release()
         return self._loaded[name]
 
-    def _load(self, name: str) -> Model:
+    def _load(self, name: str, meanwhile: Callable[[], object] = _nothing) -> Model:
+        """The download and the encoder's start leave the interpreter free for this thread's imports."""
         with tempfile.TemporaryDirectory(prefix="rejoinder-") as scratch, ThreadPoolExecutor(1) as beside:
-            unpacking = beside.submit(self.archives.unpack, name, folder := Path(scratch))
-            # A cold start would otherwise do nothing while it waits for the network.
-            importlib.import_module(_SLOWEST_IMPORTS["nlu" if self.nlu else "dialogue"])
-            model = load_unpacked(folder, unpacking.result(), name, nlu=self.nlu, dialogue=self.dialogue)
+            first: SimpleQueue[Manifest | None] = SimpleQueue()
+            unpacking = beside.submit(self.archives.unpack, name, folder := Path(scratch), first.put)
+            unpacking.add_done_callback(lambda _: first.put(None))
+            from rejoinder.model.model import load_unpacked
+
+            if manifest := first.get():
+                for part in self._wanted(manifest):
+                    importlib.import_module(_MODULES[part])
+            loading = beside.submit(
+                lambda: load_unpacked(folder, unpacking.result(), name, nlu=self.nlu, dialogue=self.dialogue)
+            )
+            meanwhile()
+            model = loading.result()
         self._loaded[name] = model
         logger.info("Loaded the model %s.", name)
         return model
+
+    def _wanted(self, manifest: Manifest) -> list[str]:
+        whole = self.nlu and self.dialogue
+        wanted = {
+            NLU: self.nlu,
+            DIALOGUE: self.dialogue,
+            FLOWS: self.dialogue,
+            LOCAL: whole,
+            KNOWLEDGE: whole,
+        }
+        return [part for part in manifest.fingerprints if wanted.get(part)]
 
     def _release(self) -> None:
         pointer = self._pointer or Pointer()

@@ -3,6 +3,7 @@
 import json
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -33,7 +34,15 @@ class Timers:
 
 
 class SqsJobQueue:
-    def __init__(self, *, job_queue_url: str, bucket: str, timers: Timers | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        job_queue_url: str,
+        bucket: str,
+        timers: Timers | None = None,
+        correlation_id: Callable[[], str | None] = lambda: None,
+    ) -> None:
+        self._correlation_id = correlation_id
         self._job_queue_url = job_queue_url
         self._bucket = bucket
         self._timers = timers
@@ -42,9 +51,9 @@ class SqsJobQueue:
         body = self._body(job)
         if job.due is None:
             order = {"MessageGroupId": digest(job.conversation_id), "MessageDeduplicationId": job_key(job)}
-            self._sqs("send_message", ordered=True, MessageBody=body, **order)
+            self._send(body, ordered=True, **order)
         elif (wait := job.due - time.time()) <= LONGEST_DELAY_SECONDS:
-            self._sqs("send_message", ordered=False, MessageBody=body, DelaySeconds=math.ceil(max(wait, 0)))
+            self._send(body, ordered=False, DelaySeconds=math.ceil(max(wait, 0)))
         else:
             self._schedule(job_key(job), min(job.due, _LAST_DATE) - SCHEDULE_LEAD_SECONDS, body)
 
@@ -71,6 +80,11 @@ class SqsJobQueue:
         self._sqs(
             "change_message_visibility", ordered, ReceiptHandle=receipt_handle, VisibilityTimeout=hidden
         )
+
+    def _send(self, body: str, *, ordered: bool, **options: Any) -> None:
+        if current := self._correlation_id():
+            options["MessageAttributes"] = {"correlation_id": {"DataType": "String", "StringValue": current}}
+        self._sqs("send_message", ordered, MessageBody=body, **options)
 
     def _body(self, job: Job) -> str:
         # Scheduler would fill in anything that reads as one of its <aws.scheduler...> placeholders.

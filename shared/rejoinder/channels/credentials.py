@@ -10,9 +10,32 @@ from rejoinder.jsontext import Json
 from rejoinder.project.nodes import suggestion
 from rejoinder.urls import web_host
 
+# These have routes of their own, and no `Channel` class to list their keys.
+WEB_CHANNELS = {
+    "rest": (),
+    "callback": ("url", "token", "token_name", "params", "headers", "basic_auth", "cafile"),
+    "socketio": (
+        "user_message_evt",
+        "bot_message_evt",
+        "namespace",
+        "session_persistence",
+        "socketio_path",
+        "jwt_key",
+        "jwt_method",
+        "metadata_key",
+    ),
+    "widget": ("allowed_origins",),
+}
+# Rasa's scaffold has `rasa`, for its enterprise product.
+IGNORED = ("rasa", "cmdline")
+
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 _MENDABLE = ("NotFound", "AccessDenied", "ValidationException", "region", "credentials")
+
+
+def is_messenger(key: str) -> bool:
+    return key not in (*WEB_CHANNELS, *IGNORED)
 
 
 class ChannelEntry(dict[str, Any]):

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from rejoinder.channels.credentials import ChannelEntry
-from rejoinder.channels.registry import BUILT_IN, IGNORED
+from rejoinder.channels.credentials import IGNORED, ChannelEntry
+from rejoinder.channels.registry import BUILT_IN
 from rejoinder.jsontext import Json
 from rejoinder.project.nodes import Node, expand_variables
 

@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from rejoinder.channels.channel import Channel, Recipient
-from rejoinder.channels.credentials import ChannelEntry, Credentials, as_name, resolve_secrets
+from rejoinder.channels.credentials import (
+    IGNORED,
+    WEB_CHANNELS,
+    ChannelEntry,
+    Credentials,
+    as_name,
+    is_messenger,
+    resolve_secrets,
+)
 from rejoinder.channels.texts import STAND_IN, find_payload
 from rejoinder.channels.webhook import Message
 from rejoinder.errors import ProjectError
@@ -31,26 +39,8 @@ MESSENGERS = {
     "webexteams": "webex.Webex",
     "whatsapp": "whatsapp.WhatsApp",
 }
-# These have routes of their own, and no `Channel` class to list their keys.
-_OTHERS = {
-    "rest": (),
-    "callback": ("url", "token", "token_name", "params", "headers", "basic_auth", "cafile"),
-    "socketio": (
-        "user_message_evt",
-        "bot_message_evt",
-        "namespace",
-        "session_persistence",
-        "socketio_path",
-        "jwt_key",
-        "jwt_method",
-        "metadata_key",
-    ),
-    "widget": ("allowed_origins",),
-}
-BUILT_IN = sorted([*MESSENGERS, *_OTHERS])
+BUILT_IN = sorted([*MESSENGERS, *WEB_CHANNELS])
 _MESSENGER_KEYS = ("authenticate", "proxy", "webhook_url")
-# Rasa's scaffold has `rasa`, for its enterprise product.
-IGNORED = ("rasa", "cmdline")
 _PORTING = (
     "Subclass rejoinder.Channel instead: check the request in verify(), turn the body of blueprint()'s route"
     " into read(), and move the OutputChannel's calls into send(). See docs/reference/channels/custom.md."
@@ -141,14 +131,10 @@ def check_keys(key: str, entry: Json | None) -> None:
         raise _no_such_channel(key, entry)
     if not isinstance(entry or {}, dict):
         raise Credentials(key, {}).error("write each setting on its own indented line, as 'key: value'.")
-    if key in _OTHERS:
-        Credentials(key, entry or {}).allow_only(_OTHERS[key])
+    if key in WEB_CHANNELS:
+        Credentials(key, entry or {}).allow_only(WEB_CHANNELS[key])
     elif is_messenger(key) and (known := _channel_class(key).credential_keys) is not None:
         Credentials(key, entry or {}).allow_only({*known, *_MESSENGER_KEYS})
-
-
-def is_messenger(key: str) -> bool:
-    return key not in (*_OTHERS, *IGNORED)
 
 
 def channel_name(key: str) -> str:
@@ -192,7 +178,7 @@ def _channel_class(key: str) -> type[Channel]:
     if missing := sorted(kind.__abstractmethods__):
         raise ProjectError(f"The channel '{key}' must define {', '.join(missing)}.")
     name = getattr(kind, "name", None)
-    if not isinstance(name, str) or not re.fullmatch(r"[\w-]+", name) or name in _OTHERS:
+    if not isinstance(name, str) or not re.fullmatch(r"[\w-]+", name) or name in WEB_CHANNELS:
         raise ProjectError(
             f"The channel '{key}' needs a name of its own for its URL, such as: name = \"shop\""
         )

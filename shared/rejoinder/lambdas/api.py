@@ -15,12 +15,12 @@ from rejoinder.http.training import Training
 from rejoinder.jsontext import Json
 from rejoinder.lambdas.environment import api_is_enabled, enter_project, stack
 from rejoinder.lambdas.gateway import http_handler
-from rejoinder.lambdas.host import StackHost, current_host, stack_models, warm_up
+from rejoinder.lambdas.host import StackHost, current_host
 from rejoinder.lambdas.job_routes import job_routes
+from rejoinder.lambdas.models import stack_models, warm_up
 from rejoinder.lambdas.observing import observed
 
 enter_project()
-warm_up(stack_models, only_if_nobody_waits=True)
 _function_arn = ""
 
 
@@ -43,7 +43,7 @@ def _routes(host: StackHost) -> list[BaseRoute]:
     return routes
 
 
-_serve = http_handler(_routes, guarded=True)
+_serve = warm_up(stack_models, lambda: http_handler(_routes, guarded=True), only_if_nobody_waits=True)
 _pull = observed(lambda event, context: _control().pull())
 
 

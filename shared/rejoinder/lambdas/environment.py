@@ -3,16 +3,19 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from rejoinder.aws.clients import client, session
-from rejoinder.lambdas.observing import pass_on_correlation_id
+from rejoinder.aws.clients import client
+from rejoinder.jsontext import Json
 from rejoinder.project.own_code import make_importable
 
 if TYPE_CHECKING:
     from rejoinder.aws.queues import SqsJobQueue
     from rejoinder.storage.dynamo.table import Table
+
+Handler = Callable[[Json, Any], Any]
 
 
 def stack(name: str) -> str:
@@ -44,8 +47,13 @@ def table() -> "Table":
 
 def job_queue(*, timed: bool = False) -> "SqsJobQueue":
     from rejoinder.aws.queues import SqsJobQueue, Timers
+    from rejoinder.lambdas.observing import correlation_id
 
-    session().register("provide-client-params.sqs.SendMessage", pass_on_correlation_id, "correlation")
     names = "TIMER_QUEUE_URL TIMER_QUEUE_ARN TIMER_DEAD_QUEUE_ARN SCHEDULE_GROUP SCHEDULER_ROLE_ARN"
     timers = Timers(*map(stack, names.split())) if timed else None
-    return SqsJobQueue(job_queue_url=stack("JOB_QUEUE_URL"), bucket=stack("BUCKET"), timers=timers)
+    return SqsJobQueue(
+        job_queue_url=stack("JOB_QUEUE_URL"),
+        bucket=stack("BUCKET"),
+        timers=timers,
+        correlation_id=correlation_id,
+    )

@@ -11,8 +11,9 @@ from starlette.routing import BaseRoute
 from rejoinder.errors import RejoinderError
 from rejoinder.http.app import ApiError, build_app, error_response
 from rejoinder.jsontext import Json, dumps
+from rejoinder.lambdas.environment import Handler
 from rejoinder.lambdas.host import StackHost, current_host
-from rejoinder.lambdas.observing import Handler, correlation_id, observed
+from rejoinder.lambdas.observing import correlation_id, observed
 from rejoinder.settings import Settings
 
 MAX_RESPONSE_BYTES = 6 * 2**20

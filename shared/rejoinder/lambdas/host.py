@@ -3,34 +3,32 @@
 # The adapters that `Host` declares as attributes are built here on first use.
 # mypy: disable-error-code="override"
 
-import importlib
 import json
 import logging
 import os
-import random
 import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rejoinder.app.system import Host, System
-from rejoinder.aws.attachments import S3Attachments
-from rejoinder.aws.clients import calling_aws, client, forget_clients
+from rejoinder.aws.clients import calling_aws, client
 from rejoinder.aws.configuration import ROOMS_FILE, Configuration, filled, variables_in
 from rejoinder.aws.variables import load_variables
-from rejoinder.errors import ProjectError, RejoinderError, UnavailableError
+from rejoinder.errors import ProjectError, UnavailableError
 from rejoinder.jsontext import Json
 from rejoinder.lambdas.environment import job_queue, stack, table
+from rejoinder.lambdas.models import stack_models
 from rejoinder.lambdas.observing import correlation_id, note_conversation, record_turn
 from rejoinder.settings import Settings
 
 if TYPE_CHECKING:
     from rejoinder.aws.actions import LambdaTransport
-    from rejoinder.aws.models import S3Models
+    from rejoinder.aws.attachments import S3Attachments
     from rejoinder.aws.queues import SqsJobQueue
     from rejoinder.aws.sockets import GatewaySockets
     from rejoinder.channels.registry import Channels
@@ -50,15 +48,6 @@ logger = logging.getLogger(__name__)
 LIFE_SECONDS = 300
 _INCOMPLETE_LIFE_SECONDS = 15
 _SECRET_SETTINGS = ("auth_token", "jwt_secret", "jwt_method")
-
-
-@cache
-def stack_models(*, nlu: bool = True, dialogue: bool = True) -> "S3Models":
-    from rejoinder.aws.archives import Archives
-    from rejoinder.aws.models import S3Models
-    from rejoinder.aws.pointer import PointerStore
-
-    return S3Models(Archives(stack("BUCKET")), PointerStore(stack("TABLE")), nlu=nlu, dialogue=dialogue)
 
 
 class StackHost(Host):
@@ -178,7 +167,9 @@ class StackHost(Host):
         return _CheckedModels(stack_models(), self._check_llms)
 
     @cached_property
-    def files(self) -> S3Attachments:
+    def files(self) -> "S3Attachments":
+        from rejoinder.aws.attachments import S3Attachments
+
         return S3Attachments(stack("BUCKET"))
 
     @cached_property
@@ -274,23 +265,3 @@ def _with_variables(value: Json) -> Json:
         )
     complete: Json = filled(value)
     return complete
-
-
-def warm_up(
-    models: Callable[[], "S3Models"], *, only_if_nobody_waits: bool = False, turns: bool = True
-) -> None:
-    """It reads no secret and builds no other part, so a snapshot holds neither."""
-    kind = os.environ.get("AWS_LAMBDA_INITIALIZATION_TYPE", "on-demand")
-    if only_if_nobody_waits and kind == "on-demand":
-        return
-    if turns:
-        importlib.import_module("rejoinder.runtime.assistant")
-    try:
-        models().live()
-    except RejoinderError as error:
-        logger.warning("The model will be loaded later. %s", error)
-    if kind == "snap-start":
-        hooks = importlib.import_module("snapshot_restore_py")
-        hooks.register_before_snapshot(forget_clients)
-        hooks.register_after_restore(random.seed)
-        hooks.register_after_restore(models().expire)

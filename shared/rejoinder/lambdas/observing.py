@@ -4,19 +4,16 @@ import gc
 import hashlib
 import logging
 import os
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from aws_lambda_powertools import Logger, Metrics
 
 from rejoinder.jsontext import Json
+from rejoinder.lambdas.environment import Handler
 
 if TYPE_CHECKING:
     from rejoinder.runtime.assistant import Outcome
 
-Handler = Callable[[Json, Any], Any]
-
-CORRELATION_ATTRIBUTE = "correlation_id"
 _WARM_GC_THRESHOLD = 10_000
 
 # Named as our package, so that it formats what every module logs.
@@ -91,18 +88,11 @@ def record_turn(outcome: "Outcome") -> None:
     )
 
 
-def pass_on_correlation_id(params: Json, **_: Any) -> None:
-    """A botocore hook for SQS's SendMessage."""
-    if current := correlation_id():
-        attribute = {"DataType": "String", "StringValue": current}
-        params["MessageAttributes"] = {CORRELATION_ATTRIBUTE: attribute} | params.get("MessageAttributes", {})
-
-
 def _inherited_id(event: Json, context: Any) -> str:
     (record, *_) = event.get("Records") or [{}]
     return str(
-        event.get(CORRELATION_ATTRIBUTE)
+        event.get("correlation_id")
         or event.get("requestContext", {}).get("requestId")
-        or record.get("messageAttributes", {}).get(CORRELATION_ATTRIBUTE, {}).get("stringValue")
+        or record.get("messageAttributes", {}).get("correlation_id", {}).get("stringValue")
         or context.aws_request_id
     )

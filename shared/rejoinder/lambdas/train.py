@@ -13,7 +13,7 @@ from rejoinder.http.training import Training
 from rejoinder.jsontext import Json
 from rejoinder.lambdas.environment import enter_project, stack
 from rejoinder.lambdas.gateway import adapter, serve
-from rejoinder.lambdas.host import stack_models
+from rejoinder.lambdas.models import stack_models
 from rejoinder.lambdas.observing import observed
 from rejoinder.model.archive import SUFFIX
 from rejoinder.settings import Settings

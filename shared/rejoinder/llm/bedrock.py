@@ -8,7 +8,7 @@ import botocore.session
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, ConnectionError, HTTPClientError
 
-from rejoinder.connections import ConnectionExpiry
+from rejoinder.connection_expiry import ConnectionExpiry
 from rejoinder.jsontext import Json, as_list
 from rejoinder.llm.completion import MAX_ANSWER_BYTES, Completion, TryFailedError, refusal, token_count
 from rejoinder.llm.reading import Deployment

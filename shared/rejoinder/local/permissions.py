@@ -2,7 +2,7 @@
 
 moto's own check is wrong for DynamoDB. This one knows actions, resources and the partition
 keys of DynamoDB, and no other condition.
-It imports nothing of rejoinder's, so that it can also be run inside a built function.
+It imports nothing of this package, so that it can also be run inside a built function.
 """
 
 import sys
@@ -12,6 +12,8 @@ from typing import Any
 
 from botocore import handlers
 from botocore.exceptions import ClientError
+
+from rejoinder.aws.direct import DirectClient
 
 Statement = dict[str, Any]
 
@@ -50,19 +52,25 @@ def allows(
 
 
 def enforce(function: str, statements: Sequence[Statement], socket_api: str) -> None:
-    def check(params: dict[str, Any], model: Any, **_: Any) -> None:
-        metadata = model.service_model.metadata
-        service = metadata.get("signingName") or metadata["endpointPrefix"]
-        for action, resource in _needs(service, model.name, params, socket_api):
-            if not allows(statements, action, resource, _partitions(params) if service == "dynamodb" else ()):
+    def check(service: str, operation: str, params: dict[str, Any]) -> None:
+        partitions = _partitions(params) if service == "dynamodb" else ()
+        for action, resource in _needs(service, operation, params, socket_api):
+            if not allows(statements, action, resource, partitions):
                 message = f"{function} {DENIED} {action} on {resource or 'anything'}. See template.yaml."
                 # The caller may swallow the error, and the refusal must still be seen.
                 print(message, file=sys.stderr, flush=True)
-                raise ClientError(
-                    {"Error": {"Code": "AccessDeniedException", "Message": message}}, model.name
-                )
+                raise ClientError({"Error": {"Code": "AccessDeniedException", "Message": message}}, operation)
 
-    handlers.BUILTIN_HANDLERS.append(("provide-client-params", check))
+    def check_botocore(params: dict[str, Any], model: Any, **_: Any) -> None:
+        metadata = model.service_model.metadata
+        check(metadata.get("signingName") or metadata["endpointPrefix"], model.name, params)
+
+    def checked_call(client: DirectClient, method: str, /, **params: Any) -> Any:
+        check(client.service, method.title().replace("_", ""), params)
+        return call(client, method, **params)
+
+    handlers.BUILTIN_HANDLERS.append(("provide-client-params", check_botocore))
+    call, DirectClient.call = DirectClient.call, checked_call  # type: ignore[method-assign]
 
 
 def _covers(statement: Statement, partition: str) -> bool:

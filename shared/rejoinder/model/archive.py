@@ -6,6 +6,7 @@ import json
 import shutil
 import tarfile
 import zlib
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import BinaryIO
@@ -63,12 +64,15 @@ def unpack(source: Path, folder: Path) -> Manifest:
         raise _unreadable(source.name, error) from error
 
 
-def unpack_stream(stream: BinaryIO, name: str, folder: Path) -> Manifest:
-    """Reads forwards only, so the stream may be a download."""
+def unpack_stream(
+    stream: BinaryIO, name: str, folder: Path, on_manifest: Callable[[Manifest], object] = lambda _: None
+) -> Manifest:
+    """Reads forwards only, so the stream may be a download. `on_manifest` hears early what is coming."""
     try:
         with gzip.GzipFile(fileobj=stream) as inflated, tarfile.open(fileobj=inflated, mode="r:") as archive:
             members = iter(archive)
             manifest, size = _read_manifest(archive, next(members, None), name), 0
+            on_manifest(manifest)
             for count, member in enumerate(members, 1):
                 size += member.size
                 if size > MAX_UNPACKED_BYTES or count >= MAX_MEMBERS:
