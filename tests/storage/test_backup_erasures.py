@@ -14,9 +14,10 @@ from rejoinder.rooms.room import BOT, HUMAN, Person, Room, log_id, room_id_of_se
 from rejoinder.runtime.assistant import Assistant
 from rejoinder.runtime.inbox import message_job
 from rejoinder.runtime.models import OneModel
-from rejoinder.runtime.ports import Inbound, Route
+from rejoinder.runtime.ports import MASKING_JOB, Inbound, Route
 from rejoinder.storage.dynamo.log import DynamoLog
 from rejoinder.storage.dynamo.table import Table
+from rejoinder.storage.dynamo.tip import commit_in
 from rejoinder.storage.erasures import ErasureRecord
 from rejoinder.storage.opening import DAY
 from rejoinder.storage.sql.log import SqlLog
@@ -175,7 +176,7 @@ def test_a_mention_that_was_taken_out_of_another_conversation_stays_out(store, o
         ]
 
     before, after = ((history(name), {"route": [name, 1]}) for name in ("Ada", "[NAME]"))
-    append(old, "bob", before[0], notes=before[1])
+    append(old, "bob", before[0], notes=before[1] | {"privacy": {"values": {"name": ["Ada"]}}})
     store("backup", "b.gz", "--endpoints", OLD)
     with ErasureRecord(old).redacting("bob", before=before, after=after):
         replace(old, "bob", after[0], notes=after[1])
@@ -184,7 +185,10 @@ def test_a_mention_that_was_taken_out_of_another_conversation_stays_out(store, o
     store("restore", "b.gz")
     expected = history("[erased]")
     expected[1]["text"] = "[erased]"
-    assert (new.read("bob"), new.head("bob").notes) == (expected, {"route": ["[erased]", 1]})
+    assert (new.read("bob"), new.head("bob").notes) == (
+        expected,
+        {"route": ["[erased]", 1], "privacy": {"values": None}},
+    )
     assert "Ada" not in json.dumps(ErasureRecord(new).entries())
 
 
@@ -237,7 +241,7 @@ def test_the_documented_point_in_time_recovery(store, aws, new):
     live = DynamoLog(Table(table), streamed=True)
     histories = {name: recent() for name in ("erased", "lost", "active")}
     for name, events in (histories | {"idle": numbered(0, 2)}).items():
-        append(live, name, events)
+        append(live, name, events, notes={"privacy": {"due": 5.0}})
     ChatStore(table=table).add_message("lost", {"content": "Hello"})
     dynamodb.restore_table_to_point_in_time(
         SourceTableName=table, TargetTableName=f"{table}-restored", UseLatestRestorableTime=True
@@ -257,6 +261,8 @@ def test_the_documented_point_in_time_recovery(store, aws, new):
         "lost": histories["lost"],
         "active": histories["active"] + later,
     }
+    commits = [commit_in(live.table, item) for item in live.table.query("conversation#lost", "log#", "log#~")]
+    assert [job[0] for commit in commits for job in commit["jobs"]] == [MASKING_JOB]
     assert "Erased since: 1." in store("copy", "--from-table", f"{table}-restored")[1]
     assert "erased" not in everyone(new)
     dynamodb.delete_table(TableName=table)

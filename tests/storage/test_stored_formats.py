@@ -11,7 +11,7 @@ import pytest
 
 from rejoinder.errors import RejoinderError
 from rejoinder.runtime.ports import Head, Job
-from rejoinder.storage.record import head_of
+from rejoinder.storage.head_record import head_of
 from tests.storage.sample import append, numbered
 
 WRITTEN_AT = 1.8e9

@@ -192,7 +192,9 @@ def _open(args: argparse.Namespace, *, to_read: bool) -> Iterator[_Opened]:
             place: cache(partial(_entered, stack, it.open))
             for place, it in chat_places(args, log, bool(table), to_read).items()
         }
-        store = WholeStore(log, FolderAttachments(), chats, days * DAY or log.lifetime)
+        store = WholeStore(
+            log, FolderAttachments(), chats, days * DAY or log.lifetime, masks_by_jobs=bool(table)
+        )
         if table_behind(log):
             store = replace(store, workers=_TABLE_WORKERS)
         if table or args.bucket:

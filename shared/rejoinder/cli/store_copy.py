@@ -12,6 +12,7 @@ from rejoinder.cli.store_flags import (
     add_store_arguments,
     name_store,
     open_existing,
+    open_table,
     store_entry,
     with_progress,
 )
@@ -21,7 +22,7 @@ from rejoinder.cli.store_left_out import (
     exceptions_in,
     pass_on_record,
 )
-from rejoinder.cli.store_origin import open_table, table_behind
+from rejoinder.cli.store_origin import table_behind
 from rejoinder.errors import InputError, NotFoundError, RejoinderError, UnavailableError
 from rejoinder.jsontext import Json, dumps
 from rejoinder.privacy.backup.left_out import LeftOut, Reason, names_of
@@ -29,8 +30,9 @@ from rejoinder.privacy.backup.restoring import notes_at_rest
 from rejoinder.privacy.backup.stores import note_restore, store_id
 from rejoinder.rooms.room import RESERVED_ID, log_id, room_in
 from rejoinder.storage.copying import Copied, ReadableLog, copy_conversation, schedule_reminders
+from rejoinder.storage.encoding import time_of
 from rejoinder.storage.erasures import ErasureRecord
-from rejoinder.storage.log import Log, time_of
+from rejoinder.storage.log import Log
 from rejoinder.storage.opening import call_with_keys, open_log, store_keys
 
 logger = logging.getLogger(__name__)

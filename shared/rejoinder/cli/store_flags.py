@@ -103,7 +103,7 @@ def open_existing(endpoints: Path | None, table: str | None) -> Log:
             "Run this in the server's folder, or name the store with --stack or --endpoints."
         )
     name_store(entry, table)
-    return _stack_log(table) if table else open_log(entry)
+    return open_table(table) if table else open_log(entry)
 
 
 def name_store(entry: Endpoint | None, table: str | None) -> None:
@@ -138,11 +138,11 @@ def with_progress(conversations: Iterable[_Item]) -> Iterable[_Item]:
     )
 
 
-def _stack_log(name: str) -> Log:
+def open_table(name: str, region: str | None = None) -> Log:
     from rejoinder.storage.dynamo.log import DynamoLog
-    from rejoinder.storage.dynamo.table import Table
+    from rejoinder.storage.dynamo.table import Table, new_client
 
-    table = Table(name)
+    table = Table(name, new_client(region))
     table.check()
     return DynamoLog(table, LogOptions(leaves_expiry=True), streamed=True)
 

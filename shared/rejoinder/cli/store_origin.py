@@ -4,7 +4,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rejoinder.cli.store_flags import store_entry
+from rejoinder.cli.store_flags import open_table, store_entry
 from rejoinder.errors import NotFoundError, RejoinderError
 from rejoinder.privacy.backup.records import Origin
 from rejoinder.privacy.backup.stores import identify, store_id
@@ -71,14 +71,6 @@ def _open(origin: Origin) -> Log:
 
 def _is_postgresql(entry: Endpoint) -> bool:
     return any(str(it).lower().startswith("postgres") for it in (entry.url, entry.options.get("dialect")))
-
-
-def open_table(name: str, region: str | None) -> Log:
-    from rejoinder.storage.dynamo.log import DynamoLog
-    from rejoinder.storage.dynamo.table import Table, new_client
-
-    (table := Table(name, new_client(region))).check()
-    return DynamoLog(table)
 
 
 def sqlite_file_of(log: Log) -> Path | None:

@@ -59,6 +59,12 @@ def legible(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
+def time_of(event: jsontext.Json) -> float | None:
+    """None for an event that another program stored without a usable time."""
+    timestamp = event.get("timestamp")
+    return float(timestamp) if isinstance(timestamp, int | float) and abs(timestamp) < 1e300 else None
+
+
 def check_format(version: int) -> None:
     if version > FORMAT_VERSION:
         raise RejoinderError(

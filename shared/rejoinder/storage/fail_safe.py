@@ -60,12 +60,12 @@ class FailSafeLog(WrappingLog):
         # An erasure that did not happen must not look as if it had.
         return self.inner.hold(conversation_id, wait=wait)
 
-    def _acquire(self, claim: LeaseAttempt) -> Lease | None:
+    def _acquire(self, attempt: LeaseAttempt) -> Lease | None:
         try:
-            lease = self.inner._acquire(claim)
+            lease = self.inner._acquire(attempt)
         except UnavailableError as error:
             _report(error)
-            lease = self._spare._acquire(claim)
+            lease = self._spare._acquire(attempt)
             return lease and _SpareLease(lease, Head())
         return lease and _FailSafeLease(lease, self._spare)
 
@@ -107,7 +107,7 @@ class _FailSafeLease(WrappingLease):
         except UnavailableError as error:
             _report(error)
             with self._spare.hold(
-                self.claim.conversation_id, wait=self._spare.options.lease_seconds
+                self.attempt.conversation_id, wait=self._spare.options.lease_seconds
             ) as spare:
                 spare.put_aside(write)
         return True

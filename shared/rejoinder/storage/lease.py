@@ -50,11 +50,11 @@ class Write:
 class Lease(ABC):
     """A store's `Hold`. Time only says when another may take over: safety rests on the holder's token."""
 
-    def __init__(self, claim: LeaseAttempt, head: Head) -> None:
-        self.claim = claim
+    def __init__(self, attempt: LeaseAttempt, head: Head) -> None:
+        self.attempt = attempt
         self.head = head
-        self._until = self._wanted_until = claim.until
-        self._term = claim.seconds
+        self._until = self._wanted_until = attempt.until
+        self._term = attempt.seconds
         self._changing = threading.RLock()
         self._ended = False
 
@@ -114,15 +114,15 @@ class Lease(ABC):
             raise self._conflict()
         self.head = write.head
         if write.lanes:
-            self.claim.wake()
+            self.attempt.wake()
 
     def _placed(self, commit: Commit, replaces: bool) -> Write:
         start = 0 if replaces else self.head.position
         revision = new_token() if replaces or not self.head.revision else self.head.revision
         notes = encode(self.head.notes if commit.notes is None else commit.notes)
-        publish = commit.publish and self.claim.publishing
+        publish = commit.publish and self.attempt.publishing
         committed = Committed(
-            self.claim.conversation_id,
+            self.attempt.conversation_id,
             revision,
             start,
             commit.events,

@@ -197,14 +197,14 @@ class Log(ABC):
         return lease
 
     def _try_to_hold(self, conversation_id: str, seconds: float) -> Lease | None:
-        claim = LeaseAttempt(
+        attempt = LeaseAttempt(
             conversation_id, new_token(), time.time() + seconds, seconds, self.options.publishing, self.wake
         )
         try:
-            return self._acquire(claim)
+            return self._acquire(attempt)
         except UnavailableError:
             # The lease may be ours already, and would then shut everyone out until it ran out.
-            return self._acquire(claim)
+            return self._acquire(attempt)
 
     def _give_up(self, lane: Lane) -> None:
         if lease := self._claimed.pop(lane, None):
@@ -238,8 +238,8 @@ class Log(ABC):
     def close(self) -> None: ...
 
     @abstractmethod
-    def _acquire(self, claim: LeaseAttempt) -> Lease | None:
-        """None while another's lease lasts. A repeat of the same claim succeeds."""
+    def _acquire(self, attempt: LeaseAttempt) -> Lease | None:
+        """None while another's lease lasts. A repeat of the same attempt succeeds."""
 
     @abstractmethod
     def _entries(self, lane: Lane, limit: int) -> list[Committed]: ...
@@ -253,12 +253,6 @@ def last_event(log: ConversationLog, conversation_id: str) -> tuple[int, Json]:
     position = log.head(conversation_id).position
     last = log.read(conversation_id, position - 1, position) if position else []
     return position, last[0] if last else {}
-
-
-def time_of(event: Json) -> float | None:
-    """None for an event that another program stored without a usable time."""
-    timestamp = event.get("timestamp")
-    return float(timestamp) if isinstance(timestamp, int | float) and abs(timestamp) < 1e300 else None
 
 
 def _busy(wait: float) -> BusyError:

@@ -11,7 +11,7 @@ from rejoinder.storage.outbox import Committed, Lane
 
 class WrappingLease(Lease):
     def __init__(self, inner: Lease, head: Head) -> None:
-        super().__init__(inner.claim, head)
+        super().__init__(inner.attempt, head)
         self.inner = inner
 
     def receipt(self, input_id: str) -> Json | None:

@@ -17,9 +17,9 @@ from rejoinder.jsontext import Json
 from rejoinder.runtime.own_loop import OwnLoop
 from rejoinder.runtime.ports import Head
 from rejoinder.storage.encoding import new_token
+from rejoinder.storage.head_record import head_of, record_of
 from rejoinder.storage.lease import Lease, LeaseAttempt, Write
 from rejoinder.storage.log import LogOptions
-from rejoinder.storage.record import head_of, record_of
 from rejoinder.storage.sql.log import SqlLog
 from rejoinder.storage.sql.sqlite import SqliteDatabase
 from rejoinder.storage.wrapping import WrappingLease, WrappingLog
@@ -61,8 +61,8 @@ class StoreLog(WrappingLog):
         tracker = self.call("retrieve_full_tracker", conversation_id)
         return list(tracker.events) if tracker else []
 
-    def _acquire(self, claim: LeaseAttempt) -> Lease | None:
-        if not (inner := self.inner._acquire(claim)):
+    def _acquire(self, attempt: LeaseAttempt) -> Lease | None:
+        if not (inner := self.inner._acquire(attempt)):
             return None
         with inner.ended_on_failure():
             return _StoreLease(inner, self)
@@ -70,7 +70,7 @@ class StoreLog(WrappingLog):
 
 class _StoreLease(WrappingLease):
     def __init__(self, inner: Lease, log: StoreLog) -> None:
-        self._log, self._id = log, inner.claim.conversation_id
+        self._log, self._id = log, inner.attempt.conversation_id
         super().__init__(inner, log.head(self._id))
 
     def erase(self) -> None:

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from enum import Enum
 
 from rejoinder.jsontext import Json
+from rejoinder.masking.notes import NOTE, note_in
 from rejoinder.rooms.room import RESERVED_ID, Room, log_id
+from rejoinder.storage.encoding import time_of
 from rejoinder.storage.erasures import (
     CHAT,
     CONVERSATION,
@@ -21,7 +23,7 @@ from rejoinder.storage.erasures import (
     event_key,
     later_than,
 )
-from rejoinder.storage.log import Log, time_of
+from rejoinder.storage.log import Log
 
 
 class Reason(Enum):
@@ -56,6 +58,9 @@ class Redaction:
 
     def notes(self, notes: Json) -> Json:
         result: Json = blanked(notes, self._notes)
+        if self and NOTE in result:
+            # The sensitive values that it lists are gathered anew from the history.
+            return result | {NOTE: note_in(result) | {"values": None}}
         return result
 
 

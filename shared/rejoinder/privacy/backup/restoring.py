@@ -1,7 +1,7 @@
 """Restoring a backup that has been checked. It only adds what the target lacks, so it can be run again.
 
 Nothing is sent or published. Work that was in hand when the backup was taken has been done since, for all
-that can be known, so it is dropped. Only reminders are queued again.
+that can be known, so it is dropped. Only reminders and masking are queued again.
 """
 
 import logging
@@ -20,9 +20,18 @@ from rejoinder.conversation.events import ReminderScheduled
 from rejoinder.conversation.names import ACTION_SESSION_START
 from rejoinder.errors import NotFoundError, RejoinderError, UnavailableError
 from rejoinder.jsontext import Json, dumps
+from rejoinder.masking.notes import note_in
 from rejoinder.privacy.backup.file import BackupReader, kind_of
 from rejoinder.privacy.backup.left_out import LeftOut, Reason, Redaction, names_of
-from rejoinder.privacy.backup.records import DEFAULT_CHATS, Chat, ChatMessage, Conversation, Erasure, File
+from rejoinder.privacy.backup.records import (
+    DEFAULT_CHATS,
+    LAST_TIME,
+    Chat,
+    ChatMessage,
+    Conversation,
+    Erasure,
+    File,
+)
 from rejoinder.privacy.backup.stores import (
     WaitingReminders,
     WholeStore,
@@ -32,14 +41,15 @@ from rejoinder.privacy.backup.stores import (
     side_by_side,
 )
 from rejoinder.privacy.erasure import WAIT_SECONDS
+from rejoinder.privacy.schedule import masking_job
 from rejoinder.rooms.directory import Directory
 from rejoinder.rooms.room import RESERVED_ID, Room, find_room, log_id, room_in
 from rejoinder.runtime.ports import RECEIPT_SECONDS, Commit, Head, Hold, Job
 from rejoinder.runtime.reminders import reminder_job
 from rejoinder.runtime.tombstones import bury, bury_under
 from rejoinder.storage.copying import MASKED, are_same
-from rejoinder.storage.encoding import decode, encode
-from rejoinder.storage.log import Log, time_of
+from rejoinder.storage.encoding import decode, encode, time_of
+from rejoinder.storage.log import Log
 
 logger = logging.getLogger(__name__)
 
@@ -186,14 +196,14 @@ class Restorer:
                 outcome = Restored.KEPT
             else:
                 outcome = self._write(hold, record, pages, redaction)
-            jobs = [] if outcome is Restored.DIFFERENT else self._reminder_jobs(record)
-            if jobs:
+            reminders = [] if outcome is Restored.DIFFERENT else self._reminder_jobs(record)
+            if jobs := reminders + (self._masking_jobs(record.id, hold) if outcome is Restored.ADDED else []):
                 hold.append(Commit((), jobs=jobs))
         if outcome is Restored.DIFFERENT:
             logger.error(
                 "%s has another history in the store, which stays. --overwrite replaces it.", dumps(record.id)
             )
-        return _Result(kind, outcome, len(jobs))
+        return _Result(kind, outcome, len(reminders))
 
     def _write(
         self, hold: Hold, record: Conversation, pages: Iterator[list[Json]], redaction: Redaction
@@ -253,6 +263,12 @@ class Restorer:
             for it in reminders
         )
         return [reminder_job(record.id, it, None) for it in scheduled]
+
+    def _masking_jobs(self, conversation_id: str, hold: Hold) -> list[Job]:
+        """What the privacy policy has masked or deleted since is overdue now, and so goes again at once."""
+        due = note_in(hold.head.notes).get("due")
+        is_needed = self._target.masks_by_jobs and isinstance(due, float) and 0 < due < LAST_TIME
+        return [masking_job(conversation_id, float(due or 0))] if is_needed else []
 
     def _restore_file(self, record: File, pieces: Iterator[bytes]) -> Outcome:
         if (owner := self._room_with(record.room)) is None:

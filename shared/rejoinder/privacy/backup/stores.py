@@ -34,6 +34,8 @@ class WholeStore:
     lifetime: float | None = None
     # How many conversations to work on at once, which helps where each call crosses a network.
     workers: int = 1
+    # As on a stack. Elsewhere the server looks through the store for what is due to be masked.
+    masks_by_jobs: bool = False
 
     def required_files(self) -> Attachments:
         if self.files is None:

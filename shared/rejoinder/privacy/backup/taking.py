@@ -63,9 +63,8 @@ from rejoinder.runtime.holding import unfinished_turn
 from rejoinder.runtime.inbox import message_id
 from rejoinder.runtime.ports import RECEIPT_SECONDS, Head, Hold
 from rejoinder.runtime.tombstones import MOST_MESSAGES, message_id_in, tombstone_under
-from rejoinder.storage.encoding import decode
+from rejoinder.storage.encoding import decode, time_of
 from rejoinder.storage.erasures import CONVERSATION, ErasureRecord, later_than
-from rejoinder.storage.log import time_of
 from rejoinder.version import __version__
 
 logger = logging.getLogger(__name__)

@@ -38,14 +38,14 @@ _HORIZON_SLACK = 1.5
 
 class DynamoLease(Lease):
     def __init__(
-        self, claim: LeaseAttempt, tip: Tip, table: Table, options: LogOptions, streamed: bool
+        self, attempt: LeaseAttempt, tip: Tip, table: Table, options: LogOptions, streamed: bool
     ) -> None:
-        super().__init__(claim, tip.head())
+        super().__init__(attempt, tip.head())
         self.tip = tip
         self._table = table
         self._options = options
         self._streamed = streamed
-        self._pk = partition(claim.conversation_id)
+        self._pk = partition(attempt.conversation_id)
         # Whether the next slot may hold, or yet get, something that the tip does not know of.
         self._in_doubt = False
 
@@ -58,7 +58,7 @@ class DynamoLease(Lease):
         fence = {"fence": {"BOOL": True}} | expiry(time.time() + RECEIPT_SECONDS)
         while True:
             self.tip.follow(self._table, self._pk)
-            if self._fill(key_of(self._pk, self.tip.next_slot) | fence, self.claim.holder):
+            if self._fill(key_of(self._pk, self.tip.next_slot) | fence, self.attempt.holder):
                 break
         self.tip.serial += 1
         self.head = self.tip.head()
@@ -85,7 +85,7 @@ class DynamoLease(Lease):
 
     def purge(self, *, keep_receipts: bool = False) -> None:
         tip, table = self.tip, self._table
-        awaited = set() if self._streamed else marked_slots(table, self.claim.conversation_id)
+        awaited = set() if self._streamed else marked_slots(table, self.attempt.conversation_id)
         first = tip.slot(tip.base_offset, tip.base_serial)
         replaced = [
             item
@@ -224,7 +224,7 @@ class DynamoLease(Lease):
         return self._on_head("update_item", values, UpdateExpression=expression)
 
     def _on_head(self, operation: str, values: Item, **request: Any) -> bool:
-        values = values | {"holder": {"S": self.claim.holder}}
+        values = values | {"holder": {"S": self.attempt.holder}}
         answer = self._table.attempt(
             operation,
             Key=key_of(self._pk, HEAD),

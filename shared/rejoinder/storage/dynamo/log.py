@@ -116,17 +116,17 @@ class DynamoLog(Log):
     def close(self) -> None:
         self.table.client.close()
 
-    def _acquire(self, claim: LeaseAttempt) -> Lease | None:
+    def _acquire(self, attempt: LeaseAttempt) -> Lease | None:
         epoch = {"S": new_token()}
         answer = self.table.attempt(
             "update_item",
-            Key=key_of(partition(claim.conversation_id), HEAD),
+            Key=key_of(partition(attempt.conversation_id), HEAD),
             UpdateExpression=_TAKE,
             # It is free, its holder's time is up, or an earlier attempt took it and lost the answer.
             ConditionExpression="attribute_not_exists(holder) OR held_until < :now OR holder = :holder",
             ExpressionAttributeValues={
-                ":holder": {"S": claim.holder},
-                ":until": {"N": f"{claim.until:.3f}"},
+                ":holder": {"S": attempt.holder},
+                ":until": {"N": f"{attempt.until:.3f}"},
                 ":now": {"N": f"{time.time():.3f}"},
                 ":epoch": epoch,
             },
@@ -135,12 +135,12 @@ class DynamoLog(Log):
         if answer is None:
             return None
         before = {"epoch": epoch} | answer.get("Attributes", {})
-        lease = DynamoLease(claim, Tip.of(before), self.table, self.options, self._streamed)
+        lease = DynamoLease(attempt, Tip.of(before), self.table, self.options, self._streamed)
         if "holder" in before:
             lease.take_over()
         if lease.tip.has_expired:
             lease.erase()
-        self._leases[claim.conversation_id] = lease
+        self._leases[attempt.conversation_id] = lease
         return lease
 
     def _tip(self, conversation_id: str) -> Tip:

@@ -12,10 +12,10 @@ from rejoinder.errors import TooLargeError, UnavailableError
 from rejoinder.jsontext import Json
 from rejoinder.runtime.ports import RECEIPT_SECONDS, Head
 from rejoinder.storage.encoding import decode, digest, encode
+from rejoinder.storage.head_record import head_of, record_of, timestamps_of
 from rejoinder.storage.lease import Lease, LeaseAttempt, Write
 from rejoinder.storage.mongo.documents import Values, event_from_bson, event_to_bson, state_fields, translated
 from rejoinder.storage.outbox import entry_to_json
-from rejoinder.storage.record import head_of, record_of, timestamps_of
 
 logger = logging.getLogger(__name__)
 
@@ -29,12 +29,12 @@ def head_in(outline: Json) -> Head:
 
 
 class MongoLease(Lease):
-    def __init__(self, claim: LeaseAttempt, outline: Json, collection: Any, values: Values) -> None:
-        super().__init__(claim, head_in(outline))
+    def __init__(self, attempt: LeaseAttempt, outline: Json, collection: Any, values: Values) -> None:
+        super().__init__(attempt, head_in(outline))
         self._collection = collection
         self._values = values
-        self._id = claim.conversation_id
-        self._mine = {"_id": outline["_id"], "rejoinder.holder": claim.holder}
+        self._id = attempt.conversation_id
+        self._mine = {"_id": outline["_id"], "rejoinder.holder": attempt.holder}
         self._events: list[Json] = outline.get("events", [])
         ours = outline.get("rejoinder", {})
         # The latest is kept with its commit, and moved to the other collection when the next one comes.

@@ -62,19 +62,19 @@ class MongoLog(Log):
     def close(self) -> None:
         self.collection.database.client.close()
 
-    def _acquire(self, claim: LeaseAttempt) -> Lease | None:
-        key = key_for(claim.conversation_id)
+    def _acquire(self, attempt: LeaseAttempt) -> Lease | None:
+        key = key_for(attempt.conversation_id)
         # Rasa's index is not unique, so it is the id that keeps two processes from making two documents.
         our_id = ObjectId(digest(key)[:24])
-        fields = {"sender_id": key, "rejoinder.holder": claim.holder, "rejoinder.until": claim.until}
+        fields = {"sender_id": key, "rejoinder.holder": attempt.holder, "rejoinder.until": attempt.until}
         if is_stand_in(key):
-            fields["rejoinder.exact_id"] = encode(claim.conversation_id)
+            fields["rejoinder.exact_id"] = encode(attempt.conversation_id)
         free = [
-            {"rejoinder.holder": {"$in": [None, claim.holder]}},
+            {"rejoinder.holder": {"$in": [None, attempt.holder]}},
             {"rejoinder.until": {"$lt": time.time()}},
         ]
         with translated():
-            found = self.collection.find_one(_sender(claim.conversation_id), ["_id"])
+            found = self.collection.find_one(_sender(attempt.conversation_id), ["_id"])
             try:
                 outline = self.collection.find_one_and_update(
                     {"_id": found["_id"] if found else our_id, "$or": free},
@@ -85,7 +85,7 @@ class MongoLog(Log):
                 )
             except DuplicateKeyError:
                 return None
-        return MongoLease(claim, outline, self.collection, self._values) if outline else None
+        return MongoLease(attempt, outline, self.collection, self._values) if outline else None
 
     def _entries(self, lane: Lane, limit: int) -> list[Committed]:
         field = f"rejoinder.outbox.{lane}"

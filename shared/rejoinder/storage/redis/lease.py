@@ -1,20 +1,14 @@
 """Holding a conversation and writing to it in Redis, under Rasa's key and ours beside it."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
-from redis import RedisError
-
-from rejoinder.errors import RejoinderError, UnavailableError
 from rejoinder.jsontext import Json
-from rejoinder.runtime.ports import RECEIPT_SECONDS, Head
-from rejoinder.storage.encoding import decode, digest, encode, key_for, stand_in
+from rejoinder.runtime.ports import Head
+from rejoinder.storage.encoding import decode, digest, encode
+from rejoinder.storage.head_record import head_of, record_of, timestamps_of
 from rejoinder.storage.lease import Lease, LeaseAttempt, Write
-from rejoinder.storage.outbox import LANES, Lane, entry_to_json
-from rejoinder.storage.record import head_of, record_of, timestamps_of
+from rejoinder.storage.outbox import LANES, entry_to_json
+from rejoinder.storage.redis.layout import Layout, events_in, translated
 
 # The key outlasts the lease by a day, since a holder whose time is up may write until another takes over.
 _TAKE = """
@@ -27,65 +21,20 @@ return redis.call('expireat', KEYS[1], math.floor(ARGV[2] + 86400))
 _RELEASE = "if redis.call('hget', KEYS[1], 'holder') == ARGV[1] then redis.call('del', KEYS[1]) end"
 
 
-@dataclass(frozen=True, slots=True)
-class Layout:
-    trackers: str = "tracker:"
-    ours: str = "rejoinder:"
-
-    def tracker(self, conversation_id: str) -> str:
-        key = self.trackers + key_for(conversation_id)
-        # Rasa 2.0's keys have no prefix, so an id could name one of ours.
-        return stand_in(conversation_id) if not self.trackers and key.startswith(self.ours) else key
-
-    def beside(self, conversation_id: str, what: str) -> str:
-        return f"{self.ours}{digest(conversation_id)}:{what}"
-
-    def outbox(self, lane: Lane) -> str:
-        return f"{self.ours}outbox:{lane}"
-
-    def put_value(self, pipeline: Any, conversation_id: str, name: str, value: Any) -> None:
-        """Values expire one by one, and are listed so that they can be erased together."""
-        key, index = self.beside(conversation_id, name), self.beside(conversation_id, "values")
-        now = time.time()
-        pipeline.set(key, encode(value), ex=RECEIPT_SECONDS)
-        pipeline.zremrangebyscore(index, 0, now - RECEIPT_SECONDS).zadd(index, {key: now})
-        pipeline.expire(index, RECEIPT_SECONDS)
-
-    def get_value(self, client: Any, conversation_id: str, name: str) -> Any:
-        with translated():
-            stored = client.get(self.beside(conversation_id, name))
-        return decode(stored) if stored else None
-
-
-def events_in(stored: bytes | None) -> list[Json]:
-    dialogue = decode(stored) if stored else {"events": []}
-    if not isinstance(dialogue, dict) or not isinstance(events := dialogue.get("events"), list):
-        raise RejoinderError("This conversation's key in Redis holds something other than a tracker.")
-    return events
-
-
-@contextmanager
-def translated() -> Iterator[None]:
-    try:
-        yield
-    except RedisError as error:
-        raise UnavailableError(f"Redis failed: {error}") from error
-
-
 class RedisLease(Lease):
-    def __init__(self, claim: LeaseAttempt, client: Any, layout: Layout, expiry: int | None) -> None:
-        super().__init__(claim, Head())
+    def __init__(self, attempt: LeaseAttempt, client: Any, layout: Layout, expiry: int | None) -> None:
+        super().__init__(attempt, Head())
         self._expiry = expiry
         self._client = client
         self._layout = layout
-        self._id = claim.conversation_id
+        self._id = attempt.conversation_id
         self._tracker_key = layout.tracker(self._id)
         self._lease_key, self._head_key = layout.beside(self._id, "lease"), layout.beside(self._id, "head")
 
     def take(self, now: float) -> bool:
         with translated():
             return bool(
-                self._client.eval(_TAKE, 1, self._lease_key, self.claim.holder, self.claim.until, now)
+                self._client.eval(_TAKE, 1, self._lease_key, self.attempt.holder, self.attempt.until, now)
             )
 
     def receipt(self, input_id: str) -> Json | None:
@@ -158,12 +107,12 @@ class RedisLease(Lease):
             pipeline.xadd(self._layout.outbox(lane), {"of": digest(self._id), "entry": entry})
 
     def _is_held(self, pipeline: Any) -> bool:
-        return bool(pipeline.hget(self._lease_key, "holder") == self.claim.holder.encode())
+        return bool(pipeline.hget(self._lease_key, "holder") == self.attempt.holder.encode())
 
     def _extend(self, until: float) -> bool:
         with translated():
-            return bool(self._client.eval(_TAKE, 1, self._lease_key, self.claim.holder, until))
+            return bool(self._client.eval(_TAKE, 1, self._lease_key, self.attempt.holder, until))
 
     def _release(self) -> None:
         with translated():
-            self._client.eval(_RELEASE, 1, self._lease_key, self.claim.holder)
+            self._client.eval(_RELEASE, 1, self._lease_key, self.attempt.holder)

@@ -11,11 +11,12 @@ from rejoinder.errors import InputError
 from rejoinder.jsontext import Json
 from rejoinder.runtime.ports import Head
 from rejoinder.storage.encoding import decode, digest, encode, is_stand_in
+from rejoinder.storage.head_record import head_of, timestamps_of
 from rejoinder.storage.lease import Lease, LeaseAttempt
 from rejoinder.storage.log import Log, LogOptions
 from rejoinder.storage.outbox import Committed, Lane, entry_from_json
-from rejoinder.storage.record import head_of, timestamps_of
-from rejoinder.storage.redis.lease import Layout, RedisLease, events_in, translated
+from rejoinder.storage.redis.layout import Layout, events_in, translated
+from rejoinder.storage.redis.lease import RedisLease
 
 _TIMEOUTS: dict[str, Any] = {"socket_timeout": 10, "socket_connect_timeout": 5, "retry": None}
 
@@ -94,12 +95,12 @@ class RedisLog(Log):
     def close(self) -> None:
         self.client.close()
 
-    def _acquire(self, claim: LeaseAttempt) -> Lease | None:
-        lease = RedisLease(claim, self.client, self.layout, self._expiry)
+    def _acquire(self, attempt: LeaseAttempt) -> Lease | None:
+        lease = RedisLease(attempt, self.client, self.layout, self._expiry)
         if not lease.take(time.time()):
             return None
         with lease.ended_on_failure():
-            lease.head = self.head(claim.conversation_id)
+            lease.head = self.head(attempt.conversation_id)
         return lease
 
     def _entries(self, lane: Lane, limit: int) -> list[Committed]:

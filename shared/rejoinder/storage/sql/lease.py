@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from rejoinder.jsontext import Json
 from rejoinder.runtime.ports import Head
-from rejoinder.storage.encoding import decode, digest, encode, legible, new_token
+from rejoinder.storage.encoding import decode, digest, encode, legible, new_token, time_of
 from rejoinder.storage.lease import Lease, LeaseAttempt, Write
 from rejoinder.storage.outbox import entry_to_json
 from rejoinder.storage.sql.database import Database, Statements
@@ -111,11 +111,11 @@ def forget_positions(statements: Statements, key: str) -> None:
 
 
 class SqlLease(Lease):
-    def __init__(self, claim: LeaseAttempt, head: Head, database: Database, key: str) -> None:
-        super().__init__(claim, head)
+    def __init__(self, attempt: LeaseAttempt, head: Head, database: Database, key: str) -> None:
+        super().__init__(attempt, head)
         self._database = database
         self._key = key
-        self._mine = {"key": key, "holder": claim.holder}
+        self._mine = {"key": key, "holder": attempt.holder}
 
     def receipt(self, input_id: str) -> Json | None:
         result: Json | None = get_value(self._database, self._key, f"receipt {digest(input_id)}")
@@ -188,12 +188,11 @@ class SqlLease(Lease):
 
 
 def _event_row(key: str, event: Json) -> Json:
-    timestamp, parsed = event.get("timestamp"), event.get("parse_data")
-    is_time = isinstance(timestamp, (float, int)) and abs(timestamp) < 1e300
+    parsed = event.get("parse_data")
     return {
         "key": key,
         "type": _label(event.get("event")) or "",
-        "timestamp": float(event["timestamp"]) if is_time else None,
+        "timestamp": time_of(event),
         "intent": _label(_member(_member(parsed, "intent"), "name")) if parsed else None,
         "action": _label(event.get("name")),
         "data": encode(event),

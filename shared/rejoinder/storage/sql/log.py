@@ -86,16 +86,17 @@ class SqlLog(Log):
     def close(self) -> None:
         self.database.close()
 
-    def _acquire(self, claim: LeaseAttempt) -> Lease | None:
-        key, now = self._key(claim.conversation_id), time.time()
+    def _acquire(self, attempt: LeaseAttempt) -> Lease | None:
+        key, now = self._key(attempt.conversation_id), time.time()
         if now > self._next_sweep:
             self._next_sweep = now + _SWEEP_SECONDS
             sweep_values(self.database)
-        exact = encode(claim.conversation_id) if is_stand_in(key) else None
+        exact = encode(attempt.conversation_id) if is_stand_in(key) else None
         rows = self.database.run(
-            _ACQUIRE, {"key": key, "exact": exact, "holder": claim.holder, "until": claim.until, "now": now}
+            _ACQUIRE,
+            {"key": key, "exact": exact, "holder": attempt.holder, "until": attempt.until, "now": now},
         )
-        return SqlLease(claim, self._current(key, HeadRow(*rows[0])), self.database, key) if rows else None
+        return SqlLease(attempt, self._current(key, HeadRow(*rows[0])), self.database, key) if rows else None
 
     def _entries(self, lane: Lane, limit: int) -> list[Committed]:
         rows = self.database.run(
