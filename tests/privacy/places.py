@@ -3,8 +3,12 @@
 import json
 import zlib
 from collections import defaultdict
+from pathlib import Path
 
+import boto3
 import psycopg
+import pymongo
+import redis
 
 
 def in_files(folder):
@@ -35,6 +39,27 @@ def in_table(client, name):
             bodies[item["pk"]["S"], whole] += item.pop("body", {}).get("B", b"")
             plain.append(json.dumps(item))
     return {"store": " ".join([*plain, *(zlib.decompress(it).decode() for it in bodies.values() if it)])}
+
+
+def in_entry(entry, log):
+    """All that a `tracker_store` holds, read past our own code as far as the store allows."""
+    match entry["type"]:
+        case "memory":
+            tables = ("events", "rejoinder_heads", "rejoinder_values", "rejoinder_outbox")
+            return str([log.database.run(f"SELECT * FROM {table}") for table in tables])
+        case "sql":
+            return str(in_files(Path(entry["db"]).parent))
+        case "SQL":
+            return str(in_postgresql(entry))
+        case "dynamo":
+            return str(in_table(boto3.client("dynamodb"), entry["table_name"]))
+        case "mongod":
+            with pymongo.MongoClient(entry["url"]) as client:
+                database = client[entry["db"]]
+                return str([list(database[name].find()) for name in database.list_collection_names()])
+    with redis.Redis(entry["url"], entry["port"]) as client:
+        readers = {b"string": client.get, b"hash": client.hgetall, b"stream": client.xrange}
+        return str([readers.get(client.type(key), str)(key) for key in client.keys(f"{entry['key_prefix']}:*")])
 
 
 def in_stack(stack):

@@ -92,7 +92,7 @@ class Bank:
             return
         entry = started.enter_context(empty_store(host, request)) if host == "postgresql" else None
         self.configure(tracker_store=entry, event_broker={"type": "file", "path": "bus"})
-        server = started.enter_context(running(project, "--enable-api", "--debug", env=self.llm.env))
+        server = started.enter_context(running(project, "--enable-api", "--inspect", "--debug", env=self.llm.env))
         self.url = str(server.base_url)
         self._beyond_files = lambda: in_postgresql(entry) if entry else {}
 
@@ -119,6 +119,9 @@ class Bank:
         )
         until(lambda: self.llm.unscripted or expect in " ".join(vendor.texts(person.id)[before:]), seconds=90)
         assert not self.llm.unscripted
+
+    def save_test(self, person):
+        return urllib3.request("POST", f"{self.url}/inspector/story", json={"sender": person.id}, timeout=90).json()
 
     def command(self, *words):
         done = rejoinder(self.project, *words, *self.flags, env=self.env)
@@ -168,6 +171,8 @@ def test_planted_values_are_only_in_the_store_and_then_nowhere(host, trained, tm
 
         lines = ("insights find --csv", "insights export figures", "export", "conversations unsure --below 2")
         bank.printed += [bank.command(*line.split()) for line in lines]
+        if host != "local":
+            assert "Alex Example" in bank.save_test(REST)["yaml"]
         bank.wait_for(lambda: not bank.places_with(*(it for person in PEOPLE for it in person.secrets)))
         places = bank.places()
         for cover in (r"\*{4} \*{4} \*{4} 6467", r"blocked for \[holder]", r"call me on \[phone]"):
@@ -195,3 +200,20 @@ def test_planted_values_are_only_in_the_store_and_then_nowhere(host, trained, tm
         )
         assert "Failed: 0" in bank.command("store", "mask")
         assert not bank.places_with(*IN_A_ROOM.values)
+
+
+def test_a_project_with_no_policy_gets_made_up_values_in_its_files(trained, tmp_path):
+    project = copy_of(trained, tmp_path)
+    (project / "endpoints.yml").write_text("action_endpoint: {actions_module: actions}")
+    with running(project, "--inspect", "--no-llm") as server:
+        for text in ("block my card", "Bo Lind", "3 May 1961", f"it is {REST.email}"):
+            replies = server.say("bo", text)
+        assert REST.email in replies[0]
+        server.say("cy", f"zebra crossing {REST.phone}")
+        saved = server.post("/inspector/story", json={"sender": "bo"}).json()
+        example = {"ids": [], "name": "block_card", "text": f"stop card {REST.card} and tell [EMAIL]"}
+        taught = server.post("/insights/review/teach", json=example).raise_for_status().json()
+    assert "person1@example.com" in saved["yaml"] and REST.email not in saved["yaml"]
+    assert "0 failed, 1 passed" in rejoinder(project, "test", "e2e", saved["saved_as"], "--no-llm").stdout
+    assert "stop card 4000 0000 0000 0010 and tell person@example.com" in (project / taught["file"]).read_text()
+    assert "zebra crossing +44 7705 550101" in rejoinder(project, "conversations", "unsure").stdout

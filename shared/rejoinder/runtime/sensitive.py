@@ -31,6 +31,7 @@ class Sensitive:
     """`stores_replies` is for an assistant in a room, whose replies go into a log and not to a person."""
 
     tracker: Tracker
+    _asked_before: str | None
     events: Sequence[Event]
 
     def __init__(self, policy: Policy, domain: Domain, notes: Json, *, stores_replies: bool = False) -> None:
@@ -41,14 +42,13 @@ class Sensitive:
 
     def follow(self, tracker: Tracker, events: Sequence[Event]) -> None:
         self.tracker, self.events = tracker, events
+        # An answer that comes late begins a new session, in which nothing has been asked.
+        self._asked_before = self._open_question()
 
     def with_question(self, message: ev.UserUttered) -> ev.UserUttered:
         """Notes that it answers a sensitive slot's question, since it may hold a value that is refused."""
-        tracker = self.tracker
-        frame = tracker.stack[-1] if tracker.stack else {}
-        asked = frame.get("collect") or frame.get("validate")
-        asked = asked or (tracker.get_slot(REQUESTED_SLOT) if tracker.active_loop else None)
-        if message.is_external or str(asked) not in self.policy.slots:
+        asked, self._asked_before = self._open_question() or self._asked_before, None
+        if message.is_external or asked is None:
             return message
         return ev.amended(message, parse_data=message.parse_data | {ASKED_FOR: asked})
 
@@ -105,3 +105,15 @@ class Sensitive:
         recent = list(islice(self.tracker.events_backwards(), _EVENTS_IN_A_PROMPT))[::-1]
         masker.learn(map(event_to_json, [*recent, *self._unrecorded]))
         return self.placeholders.hide(prompt, masker)
+
+    def _open_question(self) -> str | None:
+        """The sensitive slot that a flow, a form or a story's `utter_ask_` response has just asked for."""
+        tracker = self.tracker
+        frame = tracker.stack[-1] if tracker.stack else {}
+        response = str(tracker.state.latest_bot_utterance.metadata.get("utter_action"))
+        asked = (
+            frame.get("collect") or frame.get("validate"),
+            tracker.get_slot(REQUESTED_SLOT) if tracker.active_loop else None,
+            response.removeprefix("utter_ask_") if response.startswith("utter_ask_") else None,
+        )
+        return next((slot for slot in asked if isinstance(slot, str) and slot in self.policy.slots), None)
