@@ -190,7 +190,7 @@ def test_planted_values_are_only_in_the_store_and_then_nowhere(host, trained, tm
         assert bank.places_with(*MESSENGER.values) == {"store"}
         assert "Blocked for [HOLDER]" in bank.command("conversations", "show", REST.id)
 
-        bank.command("store", "erase", MESSENGER.id)
+        bank.command("person", "erase", MESSENGER.email, "--unclear", "theirs", "--yes")
         assert not bank.places_with(*MESSENGER.values)
         assert bank.places_with(*IN_A_ROOM.values) == {"store"}
 
@@ -211,7 +211,8 @@ def test_a_project_with_no_policy_gets_made_up_values_in_its_files(trained, tmp_
         assert REST.email in replies[0]
         server.say("cy", f"zebra crossing {REST.phone}")
         saved = server.post("/inspector/story", json={"sender": "bo"}).json()
-        example = {"ids": [], "name": "block_card", "text": f"stop card {REST.card} and tell [EMAIL]"}
+        [wording] = server.get("/insights/review").json()["groups"][0]["messages"]
+        example = {"ids": wording["ids"], "name": "block_card", "text": f"stop card {REST.card} and tell [EMAIL]"}
         taught = server.post("/insights/review/teach", json=example).raise_for_status().json()
     assert "person1@example.com" in saved["yaml"] and REST.email not in saved["yaml"]
     assert "0 failed, 1 passed" in rejoinder(project, "test", "e2e", saved["saved_as"], "--no-llm").stdout

@@ -62,7 +62,10 @@ class MongoLease(Lease):
 
     def purge(self, *, keep_receipts: bool = False) -> None:
         self._values.erase(self._id, "snapshot" if keep_receipts else "")
-        if not keep_receipts:
+        if keep_receipts and self._receipt:
+            # An older one of the same name may be there.
+            self._values.put(self._id, *decode(self._receipt))
+        elif not keep_receipts:
             with translated():
                 self._collection.update_one(self._mine, {"$set": {"rejoinder.receipt": None}})
             self._receipt = None
