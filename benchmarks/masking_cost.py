@@ -33,7 +33,14 @@ BOTS = {
     ),
     "bike_shop": (
         ["problem", "day", "booking"],
-        ["hello", "I want to book a repair, call 07700 9004{:02}", "a road bike", "the chain that Maria Lopez fitted is loose", "next Tuesday", "thanks"],
+        [
+            "hello",
+            "I want to book a repair, call 07700 9004{:02}",
+            "a road bike",
+            "the chain that Maria Lopez fitted is loose",
+            "next Tuesday",
+            "thanks",
+        ],
     ),
 }
 

@@ -59,7 +59,9 @@ def in_entry(entry, log):
                 return str([list(database[name].find()) for name in database.list_collection_names()])
     with redis.Redis(entry["url"], entry["port"]) as client:
         readers = {b"string": client.get, b"hash": client.hgetall, b"stream": client.xrange}
-        return str([readers.get(client.type(key), str)(key) for key in client.keys(f"{entry['key_prefix']}:*")])
+        return str(
+            [readers.get(client.type(key), str)(key) for key in client.keys(f"{entry['key_prefix']}:*")]
+        )
 
 
 def in_stack(stack):

@@ -54,10 +54,20 @@ def test_a_slots_value_is_covered_wherever_and_however_it_recurs():
 
 def test_entities_keep_their_places_and_lose_values_in_another_form():
     text = "born on the third of May, in Leeds"
-    day = {"entity": "time", "start": 8, "end": 24, "value": "1980-05-03", "additional_info": {"grain": "day"}}
+    day = {
+        "entity": "time",
+        "start": 8,
+        "end": 24,
+        "value": "1980-05-03",
+        "additional_info": {"grain": "day"},
+    }
     town = {"entity": "town", "start": 29, "end": 34, "value": "Leeds"}
-    message, _ = masked(policy({"slot": "born"}), user(text, entities=[day, town]), slot("born", "1980-05-03"))
-    words = [(message["text"][it["start"] : it["end"]], it["value"]) for it in message["parse_data"]["entities"]]
+    message, _ = masked(
+        policy({"slot": "born"}), user(text, entities=[day, town]), slot("born", "1980-05-03")
+    )
+    words = [
+        (message["text"][it["start"] : it["end"]], it["value"]) for it in message["parse_data"]["entities"]
+    ]
     assert words == [("[BORN]", "[BORN]"), ("Leeds", "Leeds")]
     assert "1980" not in json.dumps(message) and "May" not in json.dumps(message)
 
@@ -67,7 +77,10 @@ def test_entities_keep_their_places_and_lose_values_in_another_form():
     [
         ([user("erm, the 31st of Mai", asked_for="born")], "[BORN]"),
         ([user("I am forty"), slot("born", "1986")], "[BORN]"),
-        ([user("look me up"), {"event": "action", "name": "action_find"}, slot("born", "1986")], "look me up"),
+        (
+            [user("look me up"), {"event": "action", "name": "action_find"}, slot("born", "1986")],
+            "look me up",
+        ),
         ([user("1234, no, 4321", asked_for="pin"), slot("pin", "4321")], "[PIN]"),
         ([user("block it, my pin is 4321"), slot("pin", "4321")], "block it, my pin is [PIN]"),
     ],
@@ -77,7 +90,11 @@ def test_a_message_is_covered_whole_only_if_its_value_cannot_be_told_from_the_re
 
 
 def test_values_in_the_stack_are_covered_and_its_ids_are_not():
-    frame = {"flow_id": "book_visit", "trail": [{"slot": "name", "was": "Bo"}], "corrected_slots": {"name": "Book"}}
+    frame = {
+        "flow_id": "book_visit",
+        "trail": [{"slot": "name", "was": "Bo"}],
+        "corrected_slots": {"name": "Book"},
+    }
     stack = {"event": "stack", "update": json.dumps([{"op": "add", "path": "/0", "value": frame}])}
     [change] = json.loads(masked(policy({"slot": "name"}), slot("name", "Book"), stack)[1]["update"])
     assert change["value"] == {
@@ -104,9 +121,16 @@ def test_a_rule_says_what_is_left_of_a_value(method, value, shown):
 
 
 _JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.sampled_from(["user", "slot", "name", "a@b.org", "[1]", ""]),
-    lambda inner: st.lists(inner, max_size=3)
-    | st.dictionaries(st.sampled_from(["entities", "commands", "value", "name", "text", "start", "slot"]), inner),
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.sampled_from(["user", "slot", "name", "a@b.org", "[1]", ""]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(
+            st.sampled_from(["entities", "commands", "value", "name", "text", "start", "slot"]), inner
+        )
+    ),
     max_leaves=8,
 )
 _FIELDS = ["text", "name", "value", "parse_data", "metadata", "update", "entities", "message", "participants"]
@@ -134,12 +158,16 @@ def test_placeholders_are_swapped_back_unless_the_model_made_one_up():
     masker = EventMasker(policy({"slot": "born"}), places.cover).learn([user("yes", asked_for="born")])
     prompt = places.hide("Say yes or no.\nUSER: yes\nUSER: a@example.org or b@example.org", masker)
     assert prompt.endswith("Say yes or no.\nUSER: [BORN_1]\nUSER: [EMAIL_1] or [EMAIL_2]")
-    assert places.restore("set slot email_1 EMAIL_2, [email_1]") == "set slot email_1 b@example.org, a@example.org"
+    assert (
+        places.restore("set slot email_1 EMAIL_2, [email_1]")
+        == "set slot email_1 b@example.org, a@example.org"
+    )
     assert places.restore("Write to [EMAIL_3].") is None
 
 
 @pytest.mark.parametrize(
-    "value", ["+44 7700 900461", "5425-2334-3010-9903", "GB29 NWBK 6016 1331 9268 19", "ann@lee.org", "078-05-1120"]
+    "value",
+    ["+44 7700 900461", "5425-2334-3010-9903", "GB29 NWBK 6016 1331 9268 19", "ann@lee.org", "078-05-1120"],
 )
 def test_a_made_up_value_is_of_the_same_kind(value):
     made_up = masker_for_files(None).text(f"take {value} please")
@@ -174,7 +202,10 @@ def test_a_misspelt_slot_is_refused():
 
 @pytest.mark.parametrize(
     ("keys", "is_masked", "message"),
-    [({"stream_pii": False}, False, "no 'privacy' section"), ({"stream_pii": True}, True, "only masked events")],
+    [
+        ({"stream_pii": False}, False, "no 'privacy' section"),
+        ({"stream_pii": True}, True, "only masked events"),
+    ],
 )
 def test_a_broker_that_expects_the_other_stream_is_refused(keys, is_masked, message):
     with pytest.raises(ProjectError, match=message):

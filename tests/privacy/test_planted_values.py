@@ -92,7 +92,9 @@ class Bank:
             return
         entry = started.enter_context(empty_store(host, request)) if host == "postgresql" else None
         self.configure(tracker_store=entry, event_broker={"type": "file", "path": "bus"})
-        server = started.enter_context(running(project, "--enable-api", "--inspect", "--debug", env=self.llm.env))
+        server = started.enter_context(
+            running(project, "--enable-api", "--inspect", "--debug", env=self.llm.env)
+        )
         self.url = str(server.base_url)
         self._beyond_files = lambda: in_postgresql(entry) if entry else {}
 
@@ -121,7 +123,9 @@ class Bank:
         assert not self.llm.unscripted
 
     def save_test(self, person):
-        return urllib3.request("POST", f"{self.url}/inspector/story", json={"sender": person.id}, timeout=90).json()
+        return urllib3.request(
+            "POST", f"{self.url}/inspector/story", json={"sender": person.id}, timeout=90
+        ).json()
 
     def command(self, *words):
         done = rejoinder(self.project, *words, *self.flags, env=self.env)
@@ -212,9 +216,15 @@ def test_a_project_with_no_policy_gets_made_up_values_in_its_files(trained, tmp_
         server.say("cy", f"zebra crossing {REST.phone}")
         saved = server.post("/inspector/story", json={"sender": "bo"}).json()
         [wording] = server.get("/insights/review").json()["groups"][0]["messages"]
-        example = {"ids": wording["ids"], "name": "block_card", "text": f"stop card {REST.card} and tell [EMAIL]"}
+        example = {
+            "ids": wording["ids"],
+            "name": "block_card",
+            "text": f"stop card {REST.card} and tell [EMAIL]",
+        }
         taught = server.post("/insights/review/teach", json=example).raise_for_status().json()
     assert "person1@example.com" in saved["yaml"] and REST.email not in saved["yaml"]
     assert "0 failed, 1 passed" in rejoinder(project, "test", "e2e", saved["saved_as"], "--no-llm").stdout
-    assert "stop card 4000 0000 0000 0010 and tell person@example.com" in (project / taught["file"]).read_text()
+    assert (
+        "stop card 4000 0000 0000 0010 and tell person@example.com" in (project / taught["file"]).read_text()
+    )
     assert "zebra crossing +44 7705 550101" in rejoinder(project, "conversations", "unsure").stdout

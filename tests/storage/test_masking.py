@@ -30,7 +30,9 @@ on_sqlite = pytest.mark.parametrize("kind", ["sqlite"])
 class Picnic(Host):
     def __init__(self, log, model, *rules, action_url=None, **times):
         privacy = {"rules": list(rules or [{"slot": "name"}]), "tracker_store_settings": times}
-        self.endpoints = endpoints_from_dict({"privacy": privacy, "action_endpoint": action_url and {"url": action_url}})
+        self.endpoints = endpoints_from_dict(
+            {"privacy": privacy, "action_endpoint": action_url and {"url": action_url}}
+        )
         self.log, self.models, self.settings, self.channels = log, OneModel(model), Settings(), Channels()
         self.queue, self.system = None, System(self)
 
@@ -39,7 +41,9 @@ class Picnic(Host):
 
     def say(self, *texts, key=None):
         for text in texts:
-            replies = self.system.converse(Inbound("ada", text, Route("rest"), input_id=key and digest(key, text)))
+            replies = self.system.converse(
+                Inbound("ada", text, Route("rest"), input_id=key and digest(key, text))
+            )
         return [reply["text"] for reply in replies]
 
     def sweep(self):
@@ -55,7 +59,9 @@ def after(minutes):
 
 def test_an_ended_session_is_masked_in_every_copy_and_not_answered_again(log, entry, model, travel):
     bot = Picnic(log, model, anonymization=after(30))
-    assert bot.say("picnic", NAME, "figs", "tea", *["hello"] * 12, "who am I", key="k") == [f"You are {NAME}."]
+    assert bot.say("picnic", NAME, "figs", "tea", *["hello"] * 12, "who am I", key="k") == [
+        f"You are {NAME}."
+    ]
     assert NAME not in json.dumps([it.public_events for it in log.pending(100, "events")])
     travel(1.4 * HOUR)
     assert bot.sweep() == [Aged.UNCHANGED] and NAME in in_entry(entry, log)
@@ -150,7 +156,9 @@ def test_a_secret_that_only_an_action_finds_leaves_the_journal_too(log, entry, m
 
 
 @on_sqlite
-def test_a_secret_that_comes_after_its_session_has_expired_is_not_kept(log, entry, model, travel, monkeypatch):
+def test_a_secret_that_comes_after_its_session_has_expired_is_not_kept(
+    log, entry, model, travel, monkeypatch
+):
     bot = Picnic(log, model, {"slot": "name", "secret": True})
     bot.say("picnic")
     monkeypatch.setitem(vars(model.domain), "session_config", SessionConfig(60))

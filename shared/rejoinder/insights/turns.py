@@ -21,7 +21,7 @@ from rejoinder.storage.encoding import legible
 NewTask = Callable[[str, str, Message], Task]
 
 SURE = 0.7
-_FALLBACKS = (names.ACTION_DEFAULT_FALLBACK, names.ACTION_ASK_AFFIRMATION, "utter_default")
+_FALLBACKS = (names.ACTION_DEFAULT_FALLBACK, names.ACTION_ASK_AFFIRMATION, names.UTTER_DEFAULT)
 _NO_ANSWERS = ("utter_no_knowledge_base", names.NO_ANSWER)
 _UNSEARCHED_SLOTS = (*names.DEFAULT_SLOTS, names.ROUTE_SLOT, names.SILENCES_SLOT)
 _LONGEST_REPLY, _LONGEST_VALUE, _MOST_SLOTS = 2000, 500, 100

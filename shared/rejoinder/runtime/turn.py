@@ -41,7 +41,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_WAITING = (names.ACTION_LISTEN, names.ACTION_SESSION_START)
 _CANNOT_HANDLE = "pattern_cannot_handle"
 _FALLBACKS = (names.ACTION_DEFAULT_FALLBACK, names.ACTION_TWO_STAGE_FALLBACK)
 
@@ -194,11 +193,11 @@ class Turn:
                 return
             if prediction.is_end_to_end:
                 self._extract_slots()
-            if self._unnoted and prediction.action in _WAITING:
+            if self._unnoted and prediction.action in names.WAITING_ACTIONS:
                 # The project's own pattern said nothing.
                 self.take_effect(self.record(self._noted([self.notice(recovery.INTERNAL_ERROR)])))
             self.act(prediction)
-            if prediction.action in _WAITING:
+            if prediction.action in names.WAITING_ACTIONS:
                 return
         if self._is_for_flows:
             limit = self._max_flow_predictions
@@ -423,10 +422,10 @@ class Turn:
         )
 
     def _is_running_away(self) -> bool:
-        if self.tracker.latest_action_name in _WAITING:
+        if self.tracker.latest_action_name in names.WAITING_ACTIONS:
             return False
         actions = (e.action_name for e in self.tracker.events_backwards() if isinstance(e, ev.ActionExecuted))
-        unbroken = takewhile(lambda name: name not in _WAITING, actions)
+        unbroken = takewhile(lambda name: name not in names.WAITING_ACTIONS, actions)
         return len(list(islice(unbroken, self._max_predictions))) == self._max_predictions
 
 

@@ -56,5 +56,5 @@ def _no_answer(tracker: Tracker, context: Context) -> list[Event]:
 
         return run_flow_action(names.ACTION_TRIGGER_SEARCH, tracker, context)
     responses = context.domain.responses
-    has_only_default = names.NO_ANSWER not in responses and "utter_default" in responses
-    return [notice("utter_default" if has_only_default else names.NO_ANSWER, tracker, context, None)]
+    has_only_default = names.NO_ANSWER not in responses and names.UTTER_DEFAULT in responses
+    return [notice(names.UTTER_DEFAULT if has_only_default else names.NO_ANSWER, tracker, context, None)]
