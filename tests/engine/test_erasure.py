@@ -217,3 +217,16 @@ def test_a_request_masks_a_value_in_another_persons_file_and_its_old_versions(st
     [key] = files_of(stack, room)
     stored = stack.client("s3").get_object(Bucket=stack.outputs["Bucket"], Key=key)
     assert stored["Body"].read() == b"Ask [ERASED]"
+
+
+def test_a_stack_is_backed_up_with_its_files_and_restored_without_the_erased(stack, tmp_path):
+    kept, erased = room_with_a_file(stack), room_with_a_file(stack)
+    stack.command("store", "backup", tmp_path / "b.gz")
+    stack.command("store", "erase", f"room:{erased}")
+    rejoinder(tmp_path, "store", "restore", "b.gz", env=os.environ | stack.environment)
+    assert [file.read_bytes() for file in tmp_path.glob(f".rejoinder/attachments/{kept}/*")] == [b"pixels"]
+    assert files_with(tmp_path / ".rejoinder", erased) == []
+
+    for key in files_of(stack, kept):
+        stack.client("s3").delete_object(Bucket=stack.outputs["Bucket"], Key=key)
+    assert "Files: 1 restored" in stack.command("store", "restore", tmp_path / "b.gz")

@@ -9,6 +9,7 @@ from pathlib import Path
 from rejoinder.cli.main import main
 from rejoinder.rooms.room import log_id, room_id_of_sender, tracker_id
 from tests.rooms.helpers import Guest, sent_to
+from tests.rooms.test_person import EMAIL, ROOMS, files_with, joining, upload
 from tests.support.delivery import until
 
 
@@ -58,3 +59,27 @@ def test_rooms_agree_with_their_assistants_and_carry_on(serve, telegram):
         moved.telegram(4711, text)
     until(lambda: sent_to(telegram, 4711)[-1]["text"] == "Which dish?")
     assert [it["text"] for it in sent_to(telegram, 4711)] == ["Enjoy your meal.", "Which dish?"]
+
+
+def test_a_guest_who_was_erased_from_a_shared_room_stays_out_of_it(serve):
+    host = Guest(serve(ROOMS).url, "cafe")
+    guest = joining(host, "Ann Quill")
+    guest.post(f"I am {EMAIL}")
+    upload(guest, "scan.png", b"her picture", "i", "image/png")
+    kept = upload(host, "menu.png", b"the menu", "i", "image/png")["file_url"]
+    host.post(f"Write to {EMAIL}")
+    assert main(["store", "backup", "b.gz"]) == 0
+    own = f"room:{host.id}/{guest.room['my_participant_id']}"
+    assert main(["person", "erase", EMAIL, "--id", own, "--unclear", "others", "--yes"]) == 0
+    expected = [(it["type"], it.get("file_name")) for it in host.messages()]
+
+    first_url, moved = host.url, serve(type="sql", db="moved/new.db")
+    shutil.rmtree(".rejoinder/attachments")
+    Path("new.yml").write_text("tracker_store: {type: sql, db: moved/new.db}")
+    assert main(["store", "restore", "b.gz", "--endpoints", "new.yml"]) == 0
+    host.url = guest.url = moved.url
+    assert [(it["type"], it.get("file_name")) for it in host.messages()] == expected
+    assert moved.call("GET", kept.replace(first_url, moved.url)).data == b"the menu"
+    guest.post("Am I still here?", 403)
+    for text in (EMAIL, "Quill", "scan.png", "her picture"):
+        assert files_with(text, "moved") + files_with(text, ".rejoinder/attachments") == []

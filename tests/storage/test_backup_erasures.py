@@ -183,11 +183,11 @@ def test_a_mention_that_was_taken_out_of_another_conversation_stays_out(store, o
     assert store("restore", "b.gz", "--endpoints", OLD, "--overwrite")[0] == 0
     assert old.read("bob") == after[0]
     store("restore", "b.gz")
-    expected = history("[erased]")
-    expected[1]["text"] = "[erased]"
+    expected = history("[ERASED]")
+    expected[1]["text"] = "[ERASED]"
     assert (new.read("bob"), new.head("bob").notes) == (
         expected,
-        {"route": ["[erased]", 1], "privacy": {"values": None}},
+        {"route": ["[ERASED]", 1], "privacy": {"values": None}},
     )
     assert "Ada" not in json.dumps(ErasureRecord(new).entries())
 
@@ -219,14 +219,16 @@ def test_what_was_pruned_is_not_put_before_a_later_visit(store, old, new, model,
 
 
 def test_a_copy_carries_the_record_and_names_whom_the_target_still_has(store, old, new, caplog):
-    for name in ("ada", "bob"):
+    for name in ("ada", "bob", "cy"):
         append(old, name, recent())
     store("copy", "--from-endpoints", OLD)
+    with ErasureRecord(old).redacting("cy", before=([], {"to": "Ada"}), after=([], {})):
+        pass
     store("erase", "ada", "--endpoints", OLD)
     store("erase", "bob")
     assert "Erased since: 1." in store("copy", "--from-endpoints", OLD)[1]
-    assert '"ada" was erased in the other store' in caplog.text
-    assert (everyone(new), len(ErasureRecord(new).entries())) == (["ada"], 2)
+    assert all(f'"{name}" holds someone who was erased' in caplog.text for name in ("ada", "cy"))
+    assert (everyone(new), len(ErasureRecord(new).entries())) == (["ada", "cy"], 3)
 
 
 def test_the_documented_point_in_time_recovery(store, aws, new):

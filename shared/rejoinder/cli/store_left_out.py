@@ -36,7 +36,7 @@ def exceptions_in(args: argparse.Namespace) -> Exceptions:
 def pass_on_record(left_out: LeftOut) -> None:
     for conversation_id in left_out.pass_on_record():
         logger.warning(
-            "%s was erased in the other store, and is still in this one. Erase it here too.",
+            "%s holds someone who was erased in the other store. Erase them here too.",
             dumps(conversation_id),
         )
 

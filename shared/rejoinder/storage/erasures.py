@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 CONVERSATION, CHAT, REDACTION, PRUNING = "conversation", "chat", "redaction", "pruning"
-BLANK = "[erased]"
+BLANK = "[ERASED]"
 
-# The way to a value inside an event or the notes: an index for a list, and a digest for an object's key.
-Place = list[int | str]
+# `path` leads to a value in an event or the notes, by a list's index or a digest of an object's key.
+# `to` is what stands there now, unless that is text, and is left out if nothing does.
+Change = Json
 # A conversation's events and notes.
 Contents = tuple[Sequence[Json], Json]
 
@@ -51,10 +52,10 @@ class ErasureRecord:
         self, conversation_id: str, *, before: Contents, after: Contents
     ) -> AbstractContextManager[None]:
         """For a history that stays, with an erased person taken out of it. Only the places are recorded."""
-        events: dict[str, list[Place]] = {}
+        events: dict[str, list[Change]] = {}
         for old, new in zip(before[0], after[0], strict=False):
-            if places := list(_differences(old, new)):
-                events.setdefault(event_key(old), []).extend(places)
+            if changes := list(_differences(old, new)):
+                events.setdefault(event_key(old), []).extend(changes)
         notes = list(_differences(before[1], after[1]))
         return self._around(
             f"{entry_key(REDACTION, conversation_id)}-{new_token()}", events=events, notes=notes
@@ -94,41 +95,50 @@ def later_than(known: Mapping[str, Json], entries: Mapping[str, Json]) -> dict[s
     }
 
 
-def blanked(value: Any, places: Sequence[Place]) -> Any:
-    """A copy without what stands at those places. A place that it lacks is passed over."""
-    for place in places:
-        value = _blanked(value, place)
+def blanked(value: Any, changes: Sequence[Change]) -> Any:
+    """A copy with those changes. A path that it lacks is passed over."""
+    for change in changes:
+        value = _changed(value, change["path"], change)
     return value
 
 
-def _blanked(value: Any, place: Place) -> Any:
-    if not place:
-        return BLANK if isinstance(value, str) else None if value is None else type(value)()
-    step, rest = place[0], place[1:]
+def _changed(value: Any, path: list[int | str], change: Change) -> Any:
+    if not path:
+        return change.get("to")
+    step, rest = path[0], path[1:]
     if isinstance(value, dict):
-        return {key: _blanked(item, rest) if _step(key) == step else item for key, item in value.items()}
+        if not rest and "to" not in change:
+            return {key: item for key, item in value.items() if _step(key) != step}
+        return {
+            key: _changed(item, rest, change) if _step(key) == step else item for key, item in value.items()
+        }
     if isinstance(value, list):
-        return [_blanked(item, rest) if index == step else item for index, item in enumerate(value)]
-    return json.dumps(_blanked(inner, place)) if (inner := _json_in(value)) else value
+        return [_changed(item, rest, change) if index == step else item for index, item in enumerate(value)]
+    return json.dumps(_changed(inner, path, change)) if (inner := _json_in(value)) else value
 
 
-def _differences(old: Any, new: Any) -> Iterator[Place]:
+def _differences(old: Any, new: Any, path: Sequence[int | str] = ()) -> Iterator[Change]:
     if old == new:
         return
-    if (old_inner := _json_in(old)) and (new_inner := _json_in(new)):
-        old, new = old_inner, new_inner
+    inner = _json_in(old), _json_in(new)
+    if all(inner) and type(inner[0]) is type(inner[1]) and len(inner[0]) == len(inner[1]):
+        old, new = inner
     if isinstance(old, dict) and isinstance(new, dict):
-        pairs: list[tuple[int | str, Any, Any]] = [(_step(key), old[key], new.get(key)) for key in old]
-        if old.keys() - new.keys() and new.keys() - old.keys():
-            # A key was itself reworded.
-            yield []
-            return
+        for key, item in old.items():
+            inside = [*path, _step(key)]
+            yield from _differences(item, new[key], inside) if key in new else [{"path": inside}]
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        pairs = [(index, item, new[index]) for index, item in enumerate(old)]
+        for index, item in enumerate(old):
+            yield from _differences(item, new[index], [*path, index])
     else:
-        yield []
-        return
-    yield from ([step, *place] for step, was, now in pairs for place in _differences(was, now))
+        yield {"path": list(path), "to": _without_text(new)}
+
+
+def _without_text(value: Any) -> Any:
+    """A single letter is a code, such as the type of a room's message."""
+    if isinstance(value, str):
+        return value if len(value) < 2 else BLANK
+    return type(value)() if isinstance(value, dict | list) else value
 
 
 def _json_in(value: Any) -> Any:

@@ -16,8 +16,8 @@ from rejoinder.storage.erasures import (
     CONVERSATION,
     PRUNING,
     REDACTION,
+    Change,
     ErasureRecord,
-    Place,
     blanked,
     entry_key,
     event_key,
@@ -43,12 +43,12 @@ class Redaction:
     """The places in one history from which an erased person has been taken."""
 
     def __init__(self, entries: Iterable[Json]) -> None:
-        self._events: defaultdict[str, list[Place]] = defaultdict(list)
-        self._notes: list[Place] = []
+        self._events: defaultdict[str, list[Change]] = defaultdict(list)
+        self._notes: list[Change] = []
         for entry in entries:
             self._notes += entry.get("notes", [])
-            for key, places in entry.get("events", {}).items():
-                self._events[key] += places
+            for key, changes in entry.get("events", {}).items():
+                self._events[key] += changes
 
     def __bool__(self) -> bool:
         return bool(self._events or self._notes)
@@ -94,15 +94,17 @@ class LeftOut:
         self._target = target
 
     def pass_on_record(self) -> list[str]:
-        """Gives the target all the entries. Returns its conversations that they say were erased elsewhere."""
+        """Gives the target all the entries. Returns its conversations that hold someone erased elsewhere."""
         self._record.adopt(self._news)
-        if not any(key.startswith(CONVERSATION) for key in self._news):
+        # A redaction's key has a third part.
+        times = {"-".join(key.split("-")[:2]): entry["at"] for key, entry in self._news.items()}
+        if not any(key.startswith((CONVERSATION, REDACTION)) for key in times):
             return []
         return [
             conversation_id
             for conversation_id in self._target.conversation_ids()
-            if (entry := self._news.get(entry_key(CONVERSATION, conversation_id)))
-            and any((time_of(it) or 0) < entry["at"] for it in self._target.read(conversation_id, 0, 1))
+            if (at := max(times.get(entry_key(it, conversation_id), 0) for it in (CONVERSATION, REDACTION)))
+            and any((time_of(event) or 0) < at for event in self._target.read(conversation_id, 0, 1))
         ]
 
     def reason(

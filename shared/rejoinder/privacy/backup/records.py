@@ -22,7 +22,6 @@ DEFAULT_CHATS, OWN_CHATS = "default", "store"
 
 Time = Annotated[float, Field(ge=0, le=LAST_TIME)]
 Count = Annotated[int, Field(ge=0)]
-_Place = Annotated[list[int | str], Field(max_length=400)]
 
 _rooms = TypeAdapter(Room)
 
@@ -54,12 +53,17 @@ class Header(Record):
     only_erasures: bool
 
 
+class _Change(Record):
+    path: Annotated[list[int | str], Field(min_length=1, max_length=400)]
+    to: Any = None
+
+
 class _Entry(Record):
     format: Annotated[int, Field(le=erasures.FORMAT)]
     at: Time
     before: float = 0
-    events: dict[str, list[_Place]] = {}
-    notes: list[_Place] = []
+    events: dict[str, list[_Change]] = {}
+    notes: list[_Change] = []
 
 
 class Tombstone(Record):

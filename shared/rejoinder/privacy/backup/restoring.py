@@ -209,6 +209,11 @@ class Restorer:
         self, hold: Hold, record: Conversation, pages: Iterator[list[Json]], redaction: Redaction
     ) -> Restored:
         notes = redaction.notes(notes_at_rest(record.notes)) | _marks(record)
+        if redaction:
+            try:
+                Conversation.model_validate(dict(record) | {"notes": notes})
+            except ValueError:
+                raise RejoinderError("Without the person who was erased, its notes are unusable.") from None
         if not hold.head.position and "unfinished" in hold.head.notes:
             # Its person has come back to this store, and that first turn is not yet whole.
             notes["unfinished"] = True
