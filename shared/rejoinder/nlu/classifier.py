@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from operator import mul
 from typing import Any
 
@@ -14,6 +15,9 @@ from rejoinder.nlu.features import Features, unit
 from rejoinder.sparse import SparseRows
 
 Arrays = Mapping[str, NDArray[Any]]
+
+# What differs between two classifiers of the same examples.
+OWN_STATE, OWN_ARRAYS = ("sharpness", "familiarity"), ("vectors", "centre", "weights", "closeness", "shares")
 
 _BY_SPELLING, _FAMILIAR_SPELLING = 16, 0.42
 
@@ -53,21 +57,26 @@ class TermIndex:
 class Classifier:
     def __init__(self, state: Json, arrays: Arrays) -> None:
         self.labels: list[str] = state["labels"]
-        self._vectors, self._centre, self._label_of = arrays["vectors"], arrays["centre"], arrays["label_of"]
-        self._weights = arrays["weights"]
-        self._sharpness, self._familiarity = state["sharpness"], state["familiarity"]
-        self._closeness = arrays["closeness"].tolist()
-        self._terms = TermIndex("terms", state["terms"], arrays, len(self._vectors))
-        self._grams = TermIndex("grams", state["grams"], arrays, len(self._vectors))
-        self._terms_share, self._grams_share = arrays["shares"][:2].tolist()
-        self._layer_shares = arrays["shares"][2:]
+        self._label_of = arrays["label_of"]
+        self._terms = TermIndex("terms", state["terms"], arrays, len(self._label_of))
+        self._grams = TermIndex("grams", state["grams"], arrays, len(self._label_of))
+        self._weigh(state, arrays)
+
+    def reweighed(self, state: Json, arrays: Arrays) -> "Classifier":
+        """Another one for the same examples, which shares the index of their wording."""
+        other = copy(self)
+        other._weigh(state, arrays)
+        return other
 
     def similarities(self, features: Features) -> tuple[Floats, Floats]:
         """To each example: in all, and in spelling alone."""
         wording = self._terms.cosines(features.terms())
         spelling = self._grams.cosines(features.character_grams())
-        meaning = self._vectors @ dense_vector(features.sentence_vectors, self._centre, self._layer_shares)
-        return self._terms_share * wording + self._grams_share * spelling + meaning, spelling
+        similarities = self._terms_share * wording + self._grams_share * spelling
+        if self._centre.size:
+            meaning = dense_vector(features.sentence_vectors, self._centre, self._layer_shares)
+            similarities += self._vectors @ meaning
+        return similarities, spelling
 
     def classify(self, features: Features, *, is_readable: bool = True) -> tuple[Floats, float]:
         """Each label's probability if the message has one of them, and the chance that it has."""
@@ -81,3 +90,10 @@ class Classifier:
             # The encoder puts all such texts close together, so only their spelling counts.
             odds = min(odds, _BY_SPELLING * (float(spelling[own].max()) - _FAMILIAR_SPELLING))
         return probabilities, 1 / (1 + math.exp(-odds))
+
+    def _weigh(self, state: Json, arrays: Arrays) -> None:
+        self._vectors, self._centre, self._weights = arrays["vectors"], arrays["centre"], arrays["weights"]
+        self._sharpness, self._familiarity = state["sharpness"], state["familiarity"]
+        self._closeness = arrays["closeness"].tolist()
+        self._terms_share, self._grams_share = arrays["shares"][:2].tolist()
+        self._layer_shares = arrays["shares"][2:]

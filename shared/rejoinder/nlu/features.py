@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, groupby, pairwise
 
 import numpy as np
@@ -11,6 +11,8 @@ from rejoinder.encoder import Encoder, Floats
 from rejoinder.nlu.patterns import Patterns
 from rejoinder.nlu.spelling import Speller
 from rejoinder.nlu.tokens import Span, chunks, fold, words
+
+NO_VECTORS: Floats = np.zeros((0, 0), np.float32)
 
 _DIGIT = re.compile(r"\d")
 
@@ -26,8 +28,9 @@ class Features:
     # Unit vectors, one for each of the encoder's layers that we read: layers x width, words x layers x width.
     sentence_vectors: Floats
     word_vectors: Floats
-    # The text without its slips.
+    # The text without its slips, and where its words stand there.
     meant: str = ""
+    meant_spans: Sequence[Span] = ()
 
     def terms(self) -> Collection[str]:
         pairs = map(" ".join, pairwise(self.words))
@@ -89,6 +92,9 @@ class Featurizer:
 
     def __call__(self, text: str, *, is_message: bool = False) -> Features:
         """A message, unlike a training example, may come from anyone, and so has a limit."""
+        return self.encoded(self.unencoded(text, is_message=is_message), is_message=is_message)
+
+    def unencoded(self, text: str, *, is_message: bool = False) -> Features:
         spans = words(text)
         meant, places = self.speller.mended(text, spans) if self.speller and is_message else (text, spans)
         folded = [_DIGIT.sub("0", fold(meant[start:end])) for start, end in places]
@@ -100,12 +106,15 @@ class Featurizer:
                 (name, back[start], back[end]) for name, start, end in found if start in back and end in back
             ]
             matches = list(dict.fromkeys(matches))
-        if self.encoder:
-            vectors = unit(self.encoder.encode(meant, places, is_message=is_message))
-        else:
-            vectors = np.zeros((1 + len(spans), 0, 0), np.float32)
+        by_word = np.zeros((len(spans), 0, 0), np.float32)
+        return Features(text, spans, folded, matches, NO_VECTORS, by_word, meant, places)
+
+    def encoded(self, features: Features, *, is_message: bool = False) -> Features:
+        if self.encoder is None:
+            return features
+        vectors = unit(self.encoder.encode(features.meant, features.meant_spans, is_message=is_message))
         # A copy, so that training can let go of the words' vectors.
-        return Features(text, spans, folded, matches, vectors[0].copy(), vectors[1:], meant)
+        return replace(features, sentence_vectors=vectors[0].copy(), word_vectors=vectors[1:])
 
     def _matches(self, text: str, spans: Sequence[Span]) -> list[tuple[str, int, int]]:
         return list(self._patterns.find(text, sorted(set(chain(*spans))))) if self._patterns else []

@@ -15,6 +15,7 @@ from rejoinder.nlu.doubts import Doubts
 from rejoinder.nlu.features import Features, Featurizer
 from rejoinder.nlu.message import Parsing, Reading, Step
 from rejoinder.nlu.patterns import Patterns
+from rejoinder.nlu.shortcut import SHORTCUT_FILE, Shortcut
 from rejoinder.nlu.tagger import Tagger
 from rejoinder.nlu.tokens import wording
 
@@ -47,6 +48,9 @@ class Learned:
         self._doubts = state.get("doubts") and Doubts(state["doubts"], self.encoder)
         self._taught: dict[str, int] = state.get("taught", {})
         self._usual_values: dict[str, str] = state.get("usual_values", {})
+        self._shortcut: Shortcut | None = None
+        if state.get("shortcut"):
+            self._shortcut = Shortcut(state["shortcut"], _read(folder / SHORTCUT_FILE), self._classifier)
         self._intent_of = [label.partition("/")[0] for label in self._labels]
 
     def intents(self, state: Json) -> Step:
@@ -104,10 +108,15 @@ class Learned:
         return message.reading
 
     def _reading(self, text: str) -> Reading:
-        features, doubts = self._featurize(text, is_message=True), self._doubts
+        features, doubts = self._featurize.unencoded(text, is_message=True), self._doubts
+        label = self._taught.get(wording(text))
+        if label is None and features.meant != text:
+            label = self._taught.get(wording(features.meant))
+        if reading := self._by_shortcut(features, label):
+            return reading
+        features = self._featurize.encoded(features, is_message=True)
         is_readable = not doubts or doubts.is_readable(features)
         probabilities, in_scope = self._classifier.classify(features, is_readable=is_readable)
-        label = self._taught.get(wording(text), self._taught.get(wording(features.meant)))
         if label is not None:
             probabilities, in_scope = _certain(probabilities, label), 1.0
         entities = self._tagger.entities(features, probabilities) if self._tagger else []
@@ -122,6 +131,15 @@ class Learned:
         values = [(entity["start"], entity["end"]) for entity in entities]
         in_scope *= doubts.remaining(features, int(probabilities.argmax()), values)
         return Reading(features, probabilities, in_scope, entities)
+
+    def _by_shortcut(self, features: Features, taught: int | None) -> Reading | None:
+        if not (found := self._shortcut and self._shortcut.classify(features, taught)):
+            return None
+        probabilities, in_scope = found
+        if taught is not None:
+            return Reading(features, _certain(probabilities, taught), 1.0, [])
+        is_doubted = self._doubts.remaining(features, int(probabilities.argmax())) < 1
+        return None if is_doubted else Reading(features, probabilities, in_scope, [])
 
     def _is_plain_words(self, features: Features, entities: Sequence[Json]) -> bool:
         """With nothing around it and no list to vouch for it, "banana bread" is no sure name."""

@@ -15,6 +15,7 @@ from rejoinder.errors import ProjectError
 from rejoinder.jsontext import Json
 from rejoinder.nlu.features import Features, Featurizer
 from rejoinder.nlu.learned import CLASSIFIER_FILE, TAGGER_FILE, load_featurizer
+from rejoinder.nlu.shortcut import SHORTCUT_FILE
 from rejoinder.nlu.tokens import wording, words
 from rejoinder.project.config import Config
 from rejoinder.project.nlu_data import Example, NluData
@@ -25,6 +26,7 @@ from rejoinder.training.nlu.doubts import label_habits, with_yes_and_no
 from rejoinder.training.nlu.edges import edge_habits
 from rejoinder.training.nlu.encoders import install_encoder
 from rejoinder.training.nlu.people import that_only_give_a_name, with_other_names
+from rejoinder.training.nlu.shortcut import fit_shortcut
 from rejoinder.training.nlu.tagger import fit_tagger
 from rejoinder.training.nlu.words import own_words, polarity_lists
 
@@ -78,6 +80,11 @@ def train_learned(data: NluData, config: Config, steps: Sequence[Json], folder: 
     state["taught"] = {text: known.index(label) for text, label in (_taught(answers) | taught).items()}
     state["doubts"] = {"lists": lists, "labels": label_habits([*examples, *extra], known, lists)}
     np.savez(folder / CLASSIFIER_FILE, allow_pickle=False, **fitted.arrays)
+    if featurize.encoder and (
+        shortcut := fit_shortcut(features, [*examples, *extra, *bare_names], len(examples), steps)
+    ):
+        state["shortcut"], arrays = shortcut
+        np.savez(folder / SHORTCUT_FILE, allow_pickle=False, **arrays)
 
     if tagging:
         logger.info("Fitting the tagger for: %s.", ", ".join(sorted(kinds)))
