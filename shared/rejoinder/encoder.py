@@ -24,6 +24,11 @@ WINDOW = 128
 _ONE_LANGUAGE = 60_000
 
 
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.sqrt(np.vecdot(vectors, vectors)[..., None] + 1e-12)
+    return scaled
+
+
 def open_graph(folder: Path) -> tuple[onnxruntime.InferenceSession, Tokenizer]:
     options = onnxruntime.SessionOptions()
     # A message is too small to share out; requests run side by side instead.
@@ -76,6 +81,10 @@ class Encoder:
             if len(rows) != 1:
                 sums[at] = np.add.reduce(states[rows])
         return sums
+
+    def vector(self, text: str) -> Floats:
+        """The text's meaning, as a unit vector."""
+        return unit(self.encode(text, ())[0, 0])
 
     def rank(self, word: str) -> int | None:
         """The number of the piece that is this whole word, if there is one. Common words come first."""

@@ -12,7 +12,7 @@ from huggingface_hub import hf_hub_download
 
 from rejoinder.encoder import WINDOW, Encoder
 from rejoinder.errors import ProjectError
-from rejoinder.nlu.features import unit
+from rejoinder.encoder import unit
 from rejoinder.nlu.tokens import words
 from rejoinder.project.config import Config
 from rejoinder.training.nlu.encoders import install_encoder

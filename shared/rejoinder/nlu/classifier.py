@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rejoinder.encoder import Floats
+from rejoinder.encoder import Floats, unit
 from rejoinder.jsontext import Json
-from rejoinder.nlu.features import Features, unit
+from rejoinder.nlu.features import Features
 from rejoinder.sparse import SparseRows
 
 Arrays = Mapping[str, NDArray[Any]]

@@ -4,11 +4,9 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
-
-from rejoinder.encoder import Encoder, Floats
+from rejoinder.encoder import Encoder
 from rejoinder.jsontext import Json
-from rejoinder.nlu.features import Features, unit
+from rejoinder.nlu.features import Features
 from rejoinder.nlu.polarity import Polarity, stem
 
 # What is left of the confidence: too little for any usual threshold, or enough for a lenient one.
@@ -46,7 +44,8 @@ class Doubts:
         self._labels = [
             it | {key: frozenset(it[key]) for key in ("words", "stems")} for it in state["labels"]
         ]
-        self._vector = lru_cache(maxsize=1024)(self._encoded)
+        if encoder:
+            self._vector = lru_cache(maxsize=1024)(encoder.vector)
 
     def remaining(self, features: Features, label: int, values: Sequence[tuple[int, int]] = ()) -> float:
         """The share of the confidence that stands. `values` are where the message's entities are."""
@@ -126,11 +125,6 @@ class Doubts:
             ):
                 return True
         return False
-
-    def _encoded(self, text: str) -> Floats:
-        assert self._encoder
-        vector: Floats = unit(self._encoder.encode(text, ())[0, 0]).astype(np.float32)
-        return vector
 
 
 def _is_latin(word: str) -> bool:

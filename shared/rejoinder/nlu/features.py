@@ -7,7 +7,7 @@ from itertools import chain, groupby, pairwise
 
 import numpy as np
 
-from rejoinder.encoder import Encoder, Floats
+from rejoinder.encoder import Encoder, Floats, unit
 from rejoinder.nlu.patterns import Patterns
 from rejoinder.nlu.spelling import Speller
 from rejoinder.nlu.tokens import Span, chunks, fold, words
@@ -118,11 +118,6 @@ class Featurizer:
 
     def _matches(self, text: str, spans: Sequence[Span]) -> list[tuple[str, int, int]]:
         return list(self._patterns.find(text, sorted(set(chain(*spans))))) if self._patterns else []
-
-
-def unit(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.sqrt(np.vecdot(vectors, vectors)[..., None] + 1e-12)
-    return scaled
 
 
 def _shape(word: str) -> str:

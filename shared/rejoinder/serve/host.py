@@ -202,7 +202,7 @@ class MachineHost(Host):
         if asked == 1 or store is None:
             return asked
         path = str(getattr(getattr(self.log, "database", None), "path", ""))
-        if MEMORY in path or "mode=memory" in path:
+        if MEMORY in path or "vfs=memdb" in path:
             if asked:
                 raise InputError("Several workers cannot share conversations that are kept in memory.")
             return 1
