@@ -10,9 +10,8 @@ import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
 
-from rejoinder.encoder import WINDOW, Encoder
+from rejoinder.encoder import WINDOW, Encoder, unit
 from rejoinder.errors import ProjectError
-from rejoinder.encoder import unit
 from rejoinder.nlu.tokens import words
 from rejoinder.project.config import Config
 from rejoinder.training.nlu.encoders import install_encoder

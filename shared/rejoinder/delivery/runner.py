@@ -103,6 +103,10 @@ class JobRunner:
         self._loop = Repeater("Running jobs", self._step, pace.poll_seconds)
         queue.on_put = self._loop.wake
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._running)
+
     def start(self) -> None:
         self._loop.start()
 

@@ -56,6 +56,14 @@ class DeliveryService:
         for loop in self._loops:
             loop.start()
 
+    @property
+    def has_running_jobs(self) -> bool:
+        return self._runner.is_busy
+
+    def stop_taking_jobs(self) -> None:
+        """Those that wait stay stored for the next start."""
+        self._runner.stop(0)
+
     def stop(self, timeout: float = 10.0) -> None:
         """Closes the broker too. What is not done in time stays stored for the next start."""
         deadline = time.monotonic() + timeout

@@ -36,7 +36,9 @@ class _Pool:
     def start(self, work: Callable[[], Any], result: "asyncio.Future[Any]") -> None:
         with self._lock:
             if self._busy >= MAX_THREADS:
-                raise BacklogError(f"The server is handling {MAX_THREADS:,} requests already. Try again later.")
+                raise BacklogError(
+                    f"The server is handling {MAX_THREADS:,} requests already. Try again later."
+                )
             if self._idle:
                 inbox = self._idle.pop()
             else:

@@ -9,7 +9,7 @@ from rejoinder.conversation.tracker import Tracker
 from rejoinder.encoder import Encoder
 from rejoinder.errors import ActionFailedError, NewerModelError
 from rejoinder.jsontext import Json
-from rejoinder.knowledge.index import PASSAGES_FILE, Index, Wanted, vector_of, wanted_by
+from rejoinder.knowledge.index import PASSAGES_FILE, Index, Wanted, wanted_by
 from rejoinder.knowledge.judging import RIVALS, Reading, confidence, read_best
 from rejoinder.knowledge.passages import HEADING_SEPARATOR, Hit, Passage
 from rejoinder.knowledge.questions import Question, question_from, typed_texts
@@ -64,7 +64,7 @@ class Documents:
         question = question_from(self._meant(text), (), self.words)
         if not self._index:
             return False
-        if self._index.closeness(vector_of(self._encoder, question.text)) < least_closeness:
+        if self._index.closeness(self._encoder.vector(question.text)) < least_closeness:
             return False
         hits = self._in_the_archive(question)
         best = read_best(question, hits, self._reranker, self.words)[0]

@@ -13,7 +13,6 @@ from rejoinder.knowledge.passages import Hit, Passage
 from rejoinder.knowledge.questions import Question
 from rejoinder.knowledge.terms import TermWeights
 from rejoinder.knowledge.words import Words, stem
-from rejoinder.nlu.features import unit
 from rejoinder.sparse import SparseRows
 
 PASSAGES_FILE, ARRAYS_FILE = "passages.json", "passages.npz"
@@ -22,11 +21,6 @@ PASSAGES_FILE, ARRAYS_FILE = "passages.json", "passages.npz"
 WORDS_WEIGHT = 0.4
 # Of the earlier messages, for a question that leans on them and for one that does not.
 _LEANING_WEIGHT, _CONTEXT_WEIGHT = 0.5, 0.15
-
-
-def vector_of(encoder: Encoder, text: str) -> Floats:
-    vector: Floats = unit(encoder.encode(text, ())[0, 0])
-    return vector
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +37,7 @@ def wanted_by(question: Question, encoder: Encoder, words: Words) -> list[Wanted
     if question.context:
         texts.setdefault(question.context, _LEANING_WEIGHT if question.leans else _CONTEXT_WEIGHT)
     return [
-        Wanted(weight, vector_of(encoder, text), sorted(set(map(stem, words.topic(text)))))
+        Wanted(weight, encoder.vector(text), sorted(set(map(stem, words.topic(text)))))
         for text, weight in texts.items()
     ]
 

@@ -138,7 +138,7 @@ class Learned:
         probabilities, in_scope = found
         if taught is not None:
             return Reading(features, _certain(probabilities, taught), 1.0, [])
-        is_doubted = self._doubts.remaining(features, int(probabilities.argmax())) < 1
+        is_doubted = self._doubts and self._doubts.remaining(features, int(probabilities.argmax())) < 1
         return None if is_doubted else Reading(features, probabilities, in_scope, [])
 
     def _is_plain_words(self, features: Features, entities: Sequence[Json]) -> bool:

@@ -139,7 +139,9 @@ class MachineHost(Host):
     def running(self) -> Iterator[None]:
         """Runs the workers, the jobs, the relay and retention, and closes the stores afterwards."""
         system, is_stopping = self.system, threading.Event()
-        delivery = DeliveryService(self.log, self.queue, system.run_job, self._broker, give_up=system.give_up)
+        self._delivery = delivery = DeliveryService(
+            self.log, self.queue, system.run_job, self._broker, give_up=system.give_up
+        )
         with ExitStack() as ending:
             ending.callback(self.log.close)
             ending.callback(self.queue.close)
@@ -163,8 +165,8 @@ class MachineHost(Host):
     async def finish_socket_turns(self) -> None:
         """The first step of stopping. These turns are jobs, whose replies still need their connections."""
         if self._socketio:
-            begun = set(self.system.running_jobs)
-            while not begun.isdisjoint(self.system.running_jobs):
+            self._delivery.stop_taking_jobs()
+            while self._delivery.has_running_jobs:
                 await asyncio.sleep(0.02)
             await self._socketio.flush()
 

@@ -85,7 +85,6 @@ class PooledSystem(System):
         self._in_hand: dict[str, tuple[_Process, int]] = {}
         self._most_at_once, self._looked_at, self._retry_at = 0, time.monotonic(), 0.0
         self._lock = threading.Lock()
-        self.running_jobs: set[object] = set()
 
     def converse(self, inbound: Inbound) -> list[Json]:
         if self.rooms and self.rooms.hosts(inbound):
@@ -94,16 +93,12 @@ class PooledSystem(System):
             return link.call("converse", inbound_to_json(inbound)) if link else super().converse(inbound)
 
     def run_job(self, job: Job) -> None:
-        self.running_jobs.add(this := object())
-        try:
-            is_for_rooms = self.rooms and self.rooms.takes(job)
-            with nullcontext() if is_for_rooms else self._link_for(job.conversation_id) as link:
-                if link:
-                    link.call("run_job", asdict(job))
-                else:
-                    super().run_job(job)
-        finally:
-            self.running_jobs.discard(this)
+        is_for_rooms = self.rooms and self.rooms.takes(job)
+        with nullcontext() if is_for_rooms else self._link_for(job.conversation_id) as link:
+            if link:
+                link.call("run_job", asdict(job))
+            else:
+                super().run_job(job)
 
     @contextmanager
     def scaling(self) -> Iterator[None]:

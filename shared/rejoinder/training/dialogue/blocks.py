@@ -4,6 +4,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from rejoinder.conversation import events as ev
@@ -50,6 +51,15 @@ class Block:
     starts: list[tuple[Joint, Mapping[str, Any]]]
     events: list[ev.Event] = field(default_factory=list)
     ends: list[Joint] = field(default_factory=list)
+
+    # These two are read only once the block is complete, and then for every path through it.
+    @cached_property
+    def loops(self) -> frozenset[str]:
+        return frozenset(it.name for it in self.events if isinstance(it, ev.ActiveLoop) and it.name)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [it.text or "" for it in self.events if isinstance(it, ev.UserUttered)]
 
 
 class Cutter:

@@ -6,9 +6,12 @@ from typing import Any
 
 from rejoinder.conversation import events as ev
 from rejoinder.conversation.state import State
+from rejoinder.dialogue.scorer import DEFAULT_WINDOW
 from rejoinder.dialogue.situation import Observer, Situation, fingerprint
 from rejoinder.errors import Source
 from rejoinder.project.stories import Rule, Story
+
+_LATEST = DEFAULT_WINDOW + 1
 
 
 @dataclass(eq=False, slots=True)
@@ -25,6 +28,8 @@ class Example:
     whole: int
     # False for an action that opens a story: nothing in the story says why it ran.
     is_predictable: bool
+    # The last few situations, which are asked for many times over.
+    latest: tuple[Situation, ...]
 
     def backwards(self) -> Iterator["Example"]:
         example: Example | None = self
@@ -33,6 +38,8 @@ class Example:
             example = example.earlier
 
     def recent(self, count: int) -> tuple[Situation, ...]:
+        if count <= _LATEST:
+            return self.latest[-count:] if count else ()
         situations: list[Situation] = []
         example: Example | None = self
         while example and len(situations) < count:
@@ -69,6 +76,7 @@ class ExampleMaker:
             origin["step"].source,
             fingerprint((situation,), summary.whole if summary else 0),
             is_predictable=summary is not None or "implied" in origin,
+            latest=(*summary.latest[1 - _LATEST :], situation) if summary else (situation,),
         )
 
     def dump(self, summary: Example | None) -> Any:

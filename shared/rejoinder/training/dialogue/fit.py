@@ -1,7 +1,10 @@
 """From stories, rules and the configured policies to a folder that an `Ensemble` loads."""
 
+import gc
 import hashlib
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from itertools import count
 from pathlib import Path
@@ -25,6 +28,19 @@ from rejoinder.training.dialogue.material import Material, memorise, story_begin
 logger = logging.getLogger(__name__)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Paths are millions of objects with no cycle, which Python's collector would search over and over."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collecting()
 def train_dialogue(
     stories: StoryData, domain: Domain, config: Config, folder: Path, *, augmentation: int = 50
 ) -> bool:

@@ -31,12 +31,11 @@ class StoryPath(NamedTuple):
 
     def through(self, block: Block) -> "StoryPath":
         top = self.top
-        loops = self.loops.union(it.name for it in block.events if isinstance(it, ev.ActiveLoop) and it.name)
+        loops = self.loops | block.loops if block.loops else self.loops
         for event in block.events:
             if not _repeats_listening(top.event, event):
                 top = advance(top, event, loops)
-        texts = (event.text or "" for event in block.events if isinstance(event, ev.UserUttered))
-        return StoryPath(top, loops, (block, self.trail), fingerprint(texts, self.wording))
+        return StoryPath(top, loops, (block, self.trail), fingerprint(block.texts, self.wording))
 
     def blocks(self) -> list[Block]:
         blocks, trail = [], self.trail
@@ -148,7 +147,8 @@ class Walk:
             asked = [repr(state.slots.get(slot)) for slot in self._asked_slots]
             present = (self._maker.observer.observe(state), *asked)
             likeness = (newest and newest.whole, present, self._by_wording and path.wording)
-            firsts.setdefault(likeness, _View(path, newest, present))
+            if likeness not in firsts:
+                firsts[likeness] = _View(path, newest, present)
         return list(firsts.values())
 
     def _meets(self, path: StoryPath, conditions: Mapping[str, Any]) -> bool:

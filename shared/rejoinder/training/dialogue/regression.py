@@ -52,15 +52,15 @@ class Lesson(NamedTuple):
 
 
 def written(examples: Sequence[Example], window: int) -> list[Lesson]:
-    lessons: dict[tuple[tuple[Situation, ...], str], Lesson] = {}
+    firsts: dict[tuple[tuple[Situation, ...], str], Example] = {}
     has_warnings = any(example.action == ACTION_UNLIKELY_INTENT for example in examples)
     for example in examples:
         if example.is_predictable and example.action != ACTION_UNLIKELY_INTENT:
             recent = example.recent(window)
             if has_warnings:
                 recent = tuple(it for it in recent if it.action != ACTION_UNLIKELY_INTENT)
-            lessons.setdefault((recent, example.action), Lesson(recent, example.action, example))
-    return [lesson for lesson in lessons.values() if lesson.recent]
+            firsts.setdefault((recent, example.action), example)
+    return [Lesson(recent, action, example) for (recent, action), example in firsts.items() if recent]
 
 
 def glued(
@@ -81,8 +81,8 @@ def glued(
         for lesson in _one_after_another(draw.choice(firsts), seconds[index % len(seconds)], window):
             if lesson.label not in shown.get(lesson.recent[-1], {lesson.label}):
                 break
-            if lesson[:2] not in seen:
-                seen.add(lesson[:2])
+            if (key := lesson[:2]) not in seen:
+                seen.add(key)
                 yield lesson
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -180,6 +180,8 @@ class Rehearsal:
         self._tables, self._domain = tables, domain
         self._book = Rulebook(tables.steps, tables.detours.items())
         self._depth = tables.depth
+        # Rules see only a few steps, so most of a large graph's paths ask them the same.
+        self._verdicts: dict[Hashable, Verdict] = {}
 
     def run(self, rules: Sequence[Example], stories: Sequence[Example]) -> list[Fault]:
         """Also marks what no story relies on, so that its turns are hidden from the story policies."""
@@ -195,6 +197,7 @@ class Rehearsal:
                 used |= {ground} if in_story else set()
             elif in_story and isinstance(verdict.ground, RuleStep) and self._gives_way(verdict):
                 verdict.ground.withdrawn = True
+                self._verdicts.clear()
             elif verdict.action or not in_story:
                 others = (other for action, other in claims[ground].items() if action != example.action)
                 if other := next(others, None):
@@ -232,8 +235,13 @@ class Rehearsal:
     def _decide(self, example: Example, state: State, rejects: bool) -> Verdict:
         if rejects and state.active_loop:
             state = state._replace(active_loop=state.active_loop._replace(rejected=True))
-        *earlier, now = example.recent(self._depth + 1)
-        return self._book.decide(earlier, now.by_intent(), state.latest_message, state)
+        recent, message = example.recent(self._depth + 1), state.latest_message
+        is_rejected = state.active_loop and state.active_loop.rejected
+        asked = (recent, is_rejected, message.text, message.intent_name, message.use_text_for_featurization)
+        if (verdict := self._verdicts.get(asked)) is None:
+            verdict = self._book.decide(recent[:-1], recent[-1].by_intent(), message, state)
+            self._verdicts[asked] = verdict
+        return verdict
 
     def _gives_way(self, verdict: Verdict) -> bool:
         """A rule that opens with an action does not oblige stories to listen after that action."""

@@ -10,7 +10,6 @@ from typing import Any
 from rejoinder.encoder import Encoder
 from rejoinder.errors import ProjectError
 from rejoinder.jsontext import Json
-from rejoinder.knowledge.index import vector_of
 from rejoinder.knowledge.passages import Passage
 from rejoinder.knowledge.pgvector import Database, vector_text
 from rejoinder.knowledge.words import Words
@@ -49,7 +48,7 @@ def fill_pgvector(
     for passage, key in zip(passages, keys, strict=True):
         terms = words.terms(passage.whole)
         rows[_digest([key, astuple(passage), terms])] = passage, terms
-    version, width = _digest(sorted(rows)), len(vector_of(encoder, ""))
+    version, width = _digest(sorted(rows)), len(encoder.vector(""))
     with database.transaction() as cursor:
         cursor.execute(database.statement(_TABLES, width=width))
         if cursor.execute(database.statement(_WIDTH)).fetchone() not in (None, (width,)):

@@ -5,12 +5,10 @@ import logging
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 from tqdm import tqdm
 
 from rejoinder.encoder import Encoder, Floats
-from rejoinder.knowledge.index import vector_of
 from rejoinder.knowledge.passages import Passage
 from rejoinder.project.config import Config
 from rejoinder.training.nlu.encoders import prepared_encoder
@@ -38,7 +36,7 @@ def vectors_of(
 def encoded(texts: Sequence[str], encoder: Encoder) -> list[Floats]:
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
-        vectors = pool.map(partial(vector_of, encoder), texts)
+        vectors = pool.map(encoder.vector, texts)
         return list(tqdm(vectors, total=len(texts), unit=" passages", delay=3, disable=None, leave=False))
     finally:
         # After Ctrl-C, the rest is not waited for.

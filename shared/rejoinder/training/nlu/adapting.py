@@ -16,10 +16,9 @@ import onnxruntime
 from onnx import helper, numpy_helper
 from tqdm import tqdm
 
-from rejoinder.encoder import GRAPH_FILE, WINDOW, Floats, open_graph
+from rejoinder.encoder import GRAPH_FILE, WINDOW, Floats, open_graph, unit
 from rejoinder.errors import ProjectError
 from rejoinder.nlu.classifier import softmax
-from rejoinder.encoder import unit
 from rejoinder.training.nlu.convert import WEIGHT_RANGE
 from rejoinder.training.nlu.layer import Layer, Linear, Places
 from rejoinder.training.nlu.tagger import Ints
