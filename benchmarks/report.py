@@ -5,10 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.reference import REFERENCE
-
-NEED_REFERENCE = ("beside_rasa", "turn_parts", "data_sets")
-BENCHMARKS = (*NEED_REFERENCE, "cold_start", "growth", "flat_cost", "cost", "fairness", "soak")
+BENCHMARKS = (
+    *("beside_rasa", "turn_parts", "data_sets", "cold_start", "growth", "stories_speed"),
+    *("flat_cost", "cost", "fairness", "soak"),
+)
 
 
 def main() -> int:
@@ -19,9 +19,6 @@ def main() -> int:
     failed = []
     for name in args.only:
         print(f"\n## {name}\n", flush=True)
-        if name in NEED_REFERENCE and not REFERENCE.exists():
-            print(f"Left out: it needs {REFERENCE}, which is not part of this repository.")
-            continue
         flags = ["--rasa", args.rasa] if args.rasa and name == "beside_rasa" else []
         if subprocess.call(
             [sys.executable, "-m", f"benchmarks.{name}", *flags], cwd=Path(__file__).parents[1]

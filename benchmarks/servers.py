@@ -36,15 +36,25 @@ class Server:
 
     def cpu_seconds(self) -> float:
         """Of the first process, with its threads."""
-        times = (
-            int(path.read_text().split()[0]) for path in Path(f"/proc/{self.pid}/task").glob("*/schedstat")
-        )
-        return sum(times) / 1e9
+        # A process's clock, unlike a sum over its threads, keeps the time of those that have ended.
+        return time.clock_gettime(~self.pid << 3 | 2)
 
     def resident_mb(self) -> float:
-        children = Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text().split()
-        pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in (self.pid, *children))
+        """With its workers. Libraries that they share count for each."""
+        lists = Path(f"/proc/{self.pid}/task").glob("*/children")
+        children = [child for path in lists for child in _read(path).split()]
+        pages = sum(
+            int((_read(Path(f"/proc/{pid}/statm")) or "0 0").split()[1]) for pid in (self.pid, *children)
+        )
         return round(pages * os.sysconf("SC_PAGE_SIZE") / 2**20, 1)
+
+
+def _read(path: Path) -> str:
+    """Nothing, if its thread or process has ended meanwhile."""
+    try:
+        return path.read_text()
+    except OSError:
+        return ""
 
 
 def train(command: str, project: Path) -> float:
@@ -65,6 +75,12 @@ def train(command: str, project: Path) -> float:
 @contextmanager
 def serving(command: str, project: Path, *flags: str) -> Iterator[Server]:
     train(command, project)
+    with launched(command, project, *flags) as server:
+        yield server
+
+
+@contextmanager
+def launched(command: str, project: Path, *flags: str) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     arguments = [command, "run", "--enable-api", "-i", "127.0.0.1", "-p", str(port), *flags]
@@ -78,7 +94,7 @@ def serving(command: str, project: Path, *flags: str) -> Iterator[Server]:
             with suppress(ConnectionError):
                 server.call("GET", "/version")
                 break
-            time.sleep(0.05)
+            time.sleep(0.02)
         else:
             raise RuntimeError(f"The server ended: {(project / 'server.log').read_text()[-1500:]}")
         yield server

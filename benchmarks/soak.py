@@ -1,6 +1,10 @@
 """Steady traffic at the example assistant on loopback, with model swaps, watching for errors and memory.
 
-python -m benchmarks.soak [--minutes 10] [--workers 2] [--rate 100]
+python -m benchmarks.soak [--minutes 10] [--workers 2] [--rate 100] [--swap-every 10]
+
+The traffic has forms, custom actions and reminders. The model is swapped every few seconds from start to end,
+and the memory of the server and its workers is read just before each swap. It fails on any error, or if the
+last third's median is over 5% more than the first third's, not counting the first minute.
 """
 
 import argparse
@@ -12,12 +16,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
+from statistics import median
 
 from benchmarks.servers import OURS, Server, serving
 
 CLIENTS = 4
-# A swap moves memory by tens of megabytes either way, which would hide a slow leak in the later minutes.
-MINUTES_WITH_A_SWAP = 3
+MOST_GROWTH = 1.05
 SCRIPT = [
     "hello",
     "when are you open",
@@ -58,6 +62,7 @@ def main() -> int:
     parser.add_argument("--minutes", type=int, default=10)
     parser.add_argument("--workers", default="2")
     parser.add_argument("--rate", type=float, default=100, help="turns a second, at most")
+    parser.add_argument("--swap-every", type=float, default=10, help="seconds")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         example = Path(__file__).parents[1] / "examples/bike_shop"
@@ -69,15 +74,22 @@ def main() -> int:
             started, memory = time.monotonic(), []
             deadline = started + 60 * args.minutes
             talking = [clients.submit(talk, server, client, deadline, args.rate) for client in range(CLIENTS)]
-            for minute in range(1, args.minutes + 1):
-                if minute <= MINUTES_WITH_A_SWAP:
-                    server.call("PUT", "/model", {"model_file": "models"})
-                time.sleep(max(started + 60 * minute - time.monotonic(), 0))
+            swaps_a_minute = max(round(60 / args.swap_every), 1)
+            for swap in range(1, swaps_a_minute * args.minutes + 1):
+                server.call("PUT", "/model", {"model_file": "models"})
+                time.sleep(max(started + 60 * swap / swaps_a_minute - time.monotonic(), 0))
                 memory.append(server.resident_mb())
             turns, errors = map(sum, zip(*(client.result() for client in talking), strict=True))
         errors += (project / "server.log").read_text().count("Error: ")
-    print(json.dumps({"turns": turns, "errors": errors, "memory_mb_by_minute": memory}))
-    return int(errors > 0)
+    settled = memory[swaps_a_minute:] or memory
+    third = max(len(settled) // 3, 1)
+    growth = median(settled[-third:]) / median(settled[:third])
+    by_minute = [
+        round(median(memory[at : at + swaps_a_minute])) for at in range(0, len(memory), swaps_a_minute)
+    ]
+    figures = {"turns": turns, "errors": errors, "swaps": len(memory), "growth": round(growth, 3)}
+    print(json.dumps(figures | {"memory_mb_by_minute": by_minute}))
+    return int(errors > 0 or growth > MOST_GROWTH)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
 """CPU time to train the policies and to predict, as bots and conversations grow.
 
-python benchmarks/stories_speed.py
+python -m benchmarks.stories_speed
+
+Imports are left out. A prediction's time is from a conversation of 5,000 turns, early and late in it, and
+includes bringing the summary of the conversation up to date.
 """
 
 import json

@@ -1,6 +1,8 @@
-"""Where a turn's time goes, from the differences between requests that each do one thing more."""
+"""Where a turn's time goes, from the differences between requests that each do one thing more.
 
-import shutil
+Each is the median of 1,000 requests to helpdesk-assistant, with messages that need the encoder.
+"""
+
 import tempfile
 import time
 import uuid
@@ -10,24 +12,13 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-from benchmarks.reference import REFERENCE
+from benchmarks.beside_rasa import UNFAMILIAR, helpdesk
 from benchmarks.servers import OURS, Server, serving
 from rejoinder.encoder import Encoder
 from rejoinder.model import archive
 from rejoinder.nlu.tokens import words
 
 CONVERSATIONS = 200
-# Of four to nine pieces with the number that is added, like those of `measure speed`.
-SCRIPT = ["good morning", "are you a person", "tell me what you can do", "thank you kindly", "bye"]
-
-
-def helpdesk(folder: Path) -> Path:
-    bot = REFERENCE / "bots/helpdesk-assistant"
-    (folder / "data").mkdir(parents=True)
-    for source in (bot / "domain.yml", *(bot / "data").iterdir()):
-        shutil.copyfile(source, folder / source.relative_to(bot))
-    shutil.copyfile(REFERENCE / "bench/config.yml", folder / "config.yml")
-    return folder
 
 
 def requests(on_disk: Server, in_memory: Server) -> dict[str, Callable[[str, str], object]]:
@@ -48,7 +39,7 @@ def median_ms(tasks: dict[str, Callable[[str, str], object]]) -> dict[str, float
     for _ in range(CONVERSATIONS):
         for name, task in tasks.items():
             sender = uuid.uuid4()
-            for line in SCRIPT:
+            for line in UNFAMILIAR:
                 started = time.perf_counter()
                 task(sender.hex, f"{line} {sender.int % 10**5}")
                 times[name].append(1000 * (time.perf_counter() - started))

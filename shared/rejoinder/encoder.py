@@ -3,6 +3,7 @@
 import os
 from bisect import bisect_right
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -35,11 +36,18 @@ def open_graph(folder: Path) -> tuple[onnxruntime.InferenceSession, Tokenizer]:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
     options.enable_mem_pattern = options.enable_cpu_mem_arena = False
-    # That fusion is slower on a CPU than the two operations it replaces.
-    session = onnxruntime.InferenceSession(
-        folder / GRAPH_FILE, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
-    )
-    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+    with ThreadPoolExecutor(1) as beside:
+        # Building a session lets go of the interpreter lock, so the tokenizer is read meanwhile.
+        building = beside.submit(
+            onnxruntime.InferenceSession,
+            folder / GRAPH_FILE,
+            options,
+            ["CPUExecutionProvider"],
+            # That fusion is no quicker on a CPU than the two operations it replaces.
+            disabled_optimizers=["SkipLayerNormFusion"],
+        )
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        session = building.result()
     tokenizer.no_padding()
     tokenizer.no_truncation()
     tokenizer.encode_special_tokens = True

@@ -67,6 +67,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if command is None:
         return _overview(words)
     _start_logging()
+    if command == "run":
+        # Until the server is up.
+        gc.disable()
     try:
         return _run(command, words[len(command.split()) :])
     except RejoinderError as error:
@@ -78,6 +81,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"Error: {error.filename or 'The system'}: {error.strerror or error}", file=sys.stderr)
     except KeyboardInterrupt:
         return 130
+    finally:
+        gc.enable()
     return 1
 
 

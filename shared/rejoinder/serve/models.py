@@ -116,6 +116,7 @@ class LocalModels(OneModel):
 
 def _release_memory() -> None:
     """A model has cycles that Python seldom collects, and glibc keeps what each thread has freed."""
+    gc.unfreeze()
     gc.collect()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

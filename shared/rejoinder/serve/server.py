@@ -1,6 +1,7 @@
 """Listening on a port, and stopping without losing a turn."""
 
 import asyncio
+import gc
 import logging
 import math
 import signal
@@ -91,6 +92,9 @@ def serve(options: Options, address: Address) -> None:
             timeout_graceful_shutdown=math.ceil(options.settings.action_timeout) + _GRACE_SECONDS,
         )
         config.load()
+        # What is here by now stays, so no collection need look at it.
+        gc.freeze()
+        gc.enable()
         with listen(address) as listening:
             _say_how_to_talk(address, options)
             # Uvicorn raises the signal again once it has stopped, which would skip our own clean-up.
