@@ -4,7 +4,8 @@ python -m benchmarks.answers
 
 The passages and questions are CLAPNQ's development set, and each passage is a file. 200 questions have their
 passage among them, 100 have it withheld, and 100 have a related passage that does not answer. A reply is
-right if the source that it names is the question's passage.
+right if the source that it names is the question's passage, or if that passage has the quotation too, since a
+few overlap.
 """
 
 import re
@@ -17,6 +18,7 @@ from statistics import mean, median
 
 from benchmarks.public import fetched
 from benchmarks.servers import OURS, serving
+from rejoinder.knowledge.passages import sentences
 
 # One flow stands for an assistant's tasks, which a question must not start.
 _PROJECT = {
@@ -42,13 +44,20 @@ def write_project(folder: Path) -> list[dict]:
     return loads((fetched("clapnq") / "questions.json").read_text())
 
 
+def is_right(question: dict) -> bool:
+    if question["source"] in (None, question["passage"]):
+        return question["source"] is not None
+    passage = (fetched("clapnq") / f"docs/{question['passage']}.txt").read_text("utf-8")
+    return all(sentence in passage for sentence in sentences(question["quotation"].strip()))
+
+
 def row(title: str, asked: list[dict]) -> str:
     def of_kind(kind: str) -> list[dict]:
         return [question for question in asked if question["kind"] == kind]
 
     shares = (
-        mean(it["source"] == it["passage"] for it in of_kind("answerable")),
-        mean(it["source"] not in (it["passage"], None) for it in of_kind("answerable")),
+        mean(map(is_right, of_kind("answerable"))),
+        mean(it["source"] is not None and not is_right(it) for it in of_kind("answerable")),
         *(mean(it["source"] is not None for it in of_kind(kind)) for kind in ("absent", "near")),
     )
     return f"| {title} | {' | '.join(f'{100 * share:.1f}' for share in shares)} |"
