@@ -70,8 +70,9 @@ class Assistants:
             metadata,
             private.get("input_channel"),
         )
-        assistant.converse(inbound, is_job=True)
-        if secrets:
+        outcome = assistant.converse(inbound, is_job=True)
+        is_alone = sum(self.has(bot.name) for bot in room.bots) == 1
+        if secrets and (outcome.has_met_secrets or outcome.turn is None or not is_alone):
             from rejoinder.rooms.secrets import remove_secret
 
             remove_secret(self._rooms, room, secrets, original, message_id(heard_as))

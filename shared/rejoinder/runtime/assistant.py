@@ -56,6 +56,7 @@ class Outcome:
     seconds: float = 0.0
     # For each call of a language model: its `seconds`, and its tokens or that it `failed`.
     llm_usage: Sequence[Json] = ()
+    has_met_secrets: bool = False
 
 
 @dataclass(frozen=True)
@@ -334,7 +335,7 @@ class Assistant:
         if not met_secrets:
             self._trackers.keep(attempt.loaded, held.lease.head.revision)
         outcome = Outcome(
-            turn.replies, turn, time.perf_counter() - attempt.started, attempt.effects.llm_usage
+            turn.replies, turn, time.perf_counter() - attempt.started, attempt.effects.llm_usage, met_secrets is not None
         )
         if self.llms:
             self.llms.count(outcome.llm_usage)
