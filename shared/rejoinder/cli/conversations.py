@@ -3,7 +3,6 @@
 import argparse
 import textwrap
 from collections import Counter, defaultdict
-from datetime import UTC, datetime
 
 from rejoinder.cli.store_flags import (
     active_within,
@@ -22,6 +21,7 @@ from rejoinder.evaluation.explanation import StoredTurn, stored_turns
 from rejoinder.evaluation.flow_turns import REFUSED, command_text, commands_of
 from rejoinder.evaluation.made_up import with_made_up_values
 from rejoinder.evaluation.replay import meaning
+from rejoinder.insights.rows import moment_of
 from rejoinder.jsontext import Json
 from rejoinder.masking.stand_ins import with_samples
 from rejoinder.project.flows import PATTERN_PREFIX
@@ -30,8 +30,6 @@ from rejoinder.project.yaml_io import Block, dump_yaml
 from rejoinder.rooms.room import Room, log_id, room_behind
 from rejoinder.runtime.trackers import read_events
 from rejoinder.storage.log import Log
-
-_LAST_DRAWABLE_TIME = 253_402_300_799
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -185,4 +183,4 @@ def _as_example(message: ev.UserUttered) -> str:
 
 
 def _moment(timestamp: float) -> str:
-    return f"{datetime.fromtimestamp(min(max(timestamp, 0), _LAST_DRAWABLE_TIME), UTC):%Y-%m-%d %H:%M:%S}"
+    return f"{moment_of(timestamp):%Y-%m-%d %H:%M:%S}"

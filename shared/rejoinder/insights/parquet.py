@@ -10,10 +10,11 @@ from typing import Any
 
 from rejoinder.errors import InputError, MissingExtraError
 from rejoinder.insights.report import task_outcome
-from rejoinder.insights.scope import DAY, Scope, iso
+from rejoinder.insights.scope import Scope, iso
 from rejoinder.masking.policy import Policy
 from rejoinder.private import private_folder
 from rejoinder.storage.encoding import legible
+from rejoinder.storage.opening import DAY
 
 FORMAT = 1
 # Readers pass over a name that begins with an underscore.

@@ -12,7 +12,7 @@ from rejoinder.conversation import events as ev
 from rejoinder.conversation import names
 from rejoinder.errors import InputError
 from rejoinder.insights.objections import casts_doubt, objection_to
-from rejoinder.insights.rows import IDLE_SECONDS, Message, Task, name_of
+from rejoinder.insights.rows import IDLE_SECONDS, LAST_TIME, Message, Task, name_of
 from rejoinder.insights.tasks import Tasks
 from rejoinder.insights.turns import Turns, add_reply
 from rejoinder.jsontext import Json
@@ -27,7 +27,6 @@ from rejoinder.storage.encoding import digest, legible
 _PASSED_OVER = ("stack", "user_featurization")
 # Later events may still change this many messages. In a room, an assistant can be some messages behind.
 _RECENT, _RECENT_IN_A_ROOM = 2, 20
-_LAST_TIME = 253_402_300_799
 
 
 @dataclass
@@ -184,9 +183,9 @@ class Reading:
 def time_of(document: Json, otherwise: float) -> float:
     """Some clients post milliseconds."""
     time = document.get("timestamp")
-    if isinstance(time, bool) or not isinstance(time, int | float) or not 0 < time < _LAST_TIME * 1000:
+    if isinstance(time, bool) or not isinstance(time, int | float) or not 0 < time < LAST_TIME * 1000:
         return otherwise
-    return time / 1000 if time > _LAST_TIME / 10 else float(time)
+    return time / 1000 if time > LAST_TIME / 10 else float(time)
 
 
 def in_order_of_time(logs: Iterable[tuple[str, int, list[Json]]]) -> list[tuple[str, int, Json]]:

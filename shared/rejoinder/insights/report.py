@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from rejoinder.conversation.names import INTENT_FALLBACK
 from rejoinder.insights.objections import words_of
 from rejoinder.insights.rows import COMPLETED, IDLE_SECONDS, LEFT, OPEN, TASK_OUTCOMES
-from rejoinder.insights.scope import DAY, Scope, iso, model_names
+from rejoinder.insights.scope import Scope, iso, model_names
 from rejoinder.jsontext import Json
+from rejoinder.storage.opening import DAY
 
 FORMAT = 1
 TOP = 20

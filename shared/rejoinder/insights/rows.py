@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from rejoinder.storage.encoding import legible
 
@@ -12,6 +13,8 @@ OPEN, COMPLETED, CANCELLED, LEFT, FAILED = "in_progress", "completed", "cancelle
 TASK_OUTCOMES = (COMPLETED, CANCELLED, LEFT, FAILED, OPEN)
 CORRECTION, REPEAT, CANCEL, HANDOVER = "correction", "repeat", "cancel", "handover"
 
+# The end of the year 9999.
+LAST_TIME = 253_402_300_799
 _LONGEST_NAME = 200
 
 
@@ -85,6 +88,11 @@ class Task:
     # The number of the flow that called it, directly or not, or else its own.
     root: int = 0
     is_interrupted: bool = False
+
+
+def moment_of(timestamp: float) -> datetime:
+    """Events can be posted and imported, so a time may be beyond the calendar."""
+    return datetime.fromtimestamp(min(max(timestamp, 0), LAST_TIME), UTC)
 
 
 def name_of(value: object) -> str:

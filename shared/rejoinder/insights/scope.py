@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 
 from rejoinder.errors import InputError, NotFoundError
-from rejoinder.insights.rows import name_of
+from rejoinder.insights.rows import moment_of, name_of
 from rejoinder.jsontext import Json
 from rejoinder.model.archive import SUFFIX
+from rejoinder.storage.opening import DAY
 
-DAY = 86_400
 _SHORTEST_ID = 4
 # SQL, and the values of its placeholders.
 Condition = tuple[str, list[object]]
@@ -83,7 +83,7 @@ def model_names(connection: sqlite3.Connection) -> dict[str, str]:
 def iso(timestamp: float | None) -> str | None:
     if timestamp is None:
         return None
-    return datetime.fromtimestamp(min(max(timestamp, 0), 253_402_300_799), UTC).isoformat(timespec="seconds")
+    return moment_of(timestamp).isoformat(timespec="seconds")
 
 
 def _days(text: str) -> float:

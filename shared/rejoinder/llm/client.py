@@ -6,14 +6,7 @@ import threading
 from rejoinder.jsontext import Json, digest
 from rejoinder.llm.reading import read_group
 from rejoinder.llm.routing import Router
-from rejoinder.project.endpoints import Endpoints
 from rejoinder.project.nodes import Node
-from rejoinder.settings import Settings
-
-
-def open_language_models(endpoints: Endpoints, settings: Settings) -> "LanguageModels | None":
-    """None under `--no-llm`. Opening reads no key and calls nobody."""
-    return None if settings.no_llm else LanguageModels(endpoints.model_groups)
 
 
 class LanguageModels:

@@ -335,7 +335,11 @@ class Assistant:
         if not met_secrets:
             self._trackers.keep(attempt.loaded, held.lease.head.revision)
         outcome = Outcome(
-            turn.replies, turn, time.perf_counter() - attempt.started, attempt.effects.llm_usage, met_secrets is not None
+            turn.replies,
+            turn,
+            time.perf_counter() - attempt.started,
+            attempt.effects.llm_usage,
+            met_secrets is not None,
         )
         if self.llms:
             self.llms.count(outcome.llm_usage)

@@ -25,6 +25,7 @@ from rejoinder.runtime.effects import Effects
 from rejoinder.runtime.holding import HeldConversation, Journal
 from rejoinder.runtime.llms import Llms
 from rejoinder.runtime.nlg import NlgServer
+from rejoinder.runtime.replies import REPHRASER_KEYS
 from rejoinder.runtime.retrievers import Retrievers
 from rejoinder.settings import Settings
 
@@ -42,8 +43,6 @@ _LEASE_MARGIN_SECONDS = 5
 _RETRY_SECONDS = 3600
 # In the journal, in place of the answer of a call that is under way.
 _BEGUN = "begun"
-# In a response's metadata. They are for the rephraser, and no channel should be sent a prompt.
-_REPHRASER_KEYS = ("rephrase", "rephrase_prompt")
 
 
 @dataclass(frozen=True)
@@ -275,7 +274,7 @@ class LiveEffects(Effects):
 
 def _without_rephraser_keys(response: Json) -> Json:
     metadata = response.get("metadata")
-    if not (isinstance(metadata, dict) and metadata.keys() & _REPHRASER_KEYS):
+    if not (isinstance(metadata, dict) and metadata.keys() & REPHRASER_KEYS):
         return response
-    kept = {key: value for key, value in metadata.items() if key not in _REPHRASER_KEYS}
+    kept = {key: value for key, value in metadata.items() if key not in REPHRASER_KEYS}
     return {key: value for key, value in (response | {"metadata": kept}).items() if key != "metadata" or kept}

@@ -54,10 +54,10 @@ class Llms:
     def client(self) -> "LanguageModels | None":
         if self._settings.no_llm:
             return None
-        from rejoinder.llm.client import open_language_models
+        from rejoinder.llm.client import LanguageModels
 
         self._fetch_keys()
-        return open_language_models(self._endpoints, self._settings)
+        return LanguageModels(self._endpoints.model_groups)
 
     @cached_property
     def rephraser(self) -> "Rephraser | None":

@@ -10,6 +10,9 @@ from rejoinder.conversation.tracker import Tracker
 from rejoinder.errors import InputError
 from rejoinder.jsontext import Json
 
+# In a response's metadata. They are for the rephraser, and no channel should be sent a prompt.
+REPHRASER_KEYS = ("rephrase", "rephrase_prompt")
+
 _PARTS = ("elements", "quick_replies", "buttons", "attachment", "image", "custom")
 _LISTS = ("elements", "quick_replies", "buttons")
 _BOOKKEEPING = frozenset(
@@ -52,7 +55,7 @@ def reply_of(event: BotUttered) -> Json:
 
 
 def _is_about_wording(item: tuple[str, object]) -> bool:
-    return item[0] in ("rephrase", "rephrase_prompt") or item == ("template", "jinja")
+    return item[0] in REPHRASER_KEYS or item == ("template", "jinja")
 
 
 def choices_of(reply: Json) -> list[Json]:
