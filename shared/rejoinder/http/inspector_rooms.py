@@ -62,9 +62,12 @@ class InspectedRoom:
             return {"entries": [], "turns": [], "position": 0}
         transcript = self._rooms.rooms.transcript(room.id)
         entries, end = entries_after(transcript, room, after)
-        earlier = entries_after(transcript, room, 0)[0] if entries and after else []
-        said = [entry["text"] for entry in earlier if entry["from"] == "user"]
-        turns = _turns(self._rooms, room, after if after <= end else 0, end)
+        after = after if after <= end else 0
+        earlier = transcript.shown_between(max(end - HISTORY_EVENTS, 0), after) if entries else ()
+        visitors = {one.id for one in room.participants if one.is_visitor}
+        messages = (event["message"] for event in earlier if event["message"].get("sender_id") in visitors)
+        said = [message.get("text") or message.get("file_name") or "" for message in messages]
+        turns = _turns(self._rooms, room, after, end)
         return {"entries": with_html(entries, said), "turns": turns, "position": end}
 
     def trackers(self) -> tuple[Sequence[str], list[str]]:

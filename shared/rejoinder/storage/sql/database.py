@@ -90,6 +90,9 @@ class Database(Statements, Protocol):
     def transaction(self) -> AbstractContextManager[Statements]:
         """On disk once it ends."""
 
+    def sync(self) -> None:
+        """Others may see a transaction just before it ends. After this, all that has been seen is on disk."""
+
     def scrub(self) -> None:
         """Removes deleted rows from the database's own files, as far as a client can."""
 

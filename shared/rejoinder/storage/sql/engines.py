@@ -109,6 +109,9 @@ class EngineDatabase:
             connection.execute(_text("SET LOCAL idle_in_transaction_session_timeout = '15s'"))
             yield _Connection(connection)
 
+    def sync(self) -> None:
+        """PostgreSQL shows a transaction only once it is on disk."""
+
     def scrub(self) -> None:
         """PostgreSQL reuses the space of deleted rows when it vacuums, which is its own to decide."""
 

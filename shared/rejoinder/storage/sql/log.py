@@ -103,6 +103,9 @@ class SqlLog(Log):
             "SELECT id, entry FROM rejoinder_outbox WHERE lane = :lane ORDER BY id LIMIT :limit",
             {"lane": lane, "limit": limit},
         )
+        if rows:
+            # Nothing may be published that a power cut could still take back.
+            self.database.sync()
         return [entry_from_json(decode(entry), str(entry_id)) for entry_id, entry in rows]
 
     def _remove_entries(self, lane: Lane, keys: list[str]) -> None:

@@ -1,5 +1,6 @@
 """SQLite through the standard library, in a file or in memory."""
 
+import os
 import sqlite3
 import threading
 import time
@@ -18,6 +19,7 @@ MEMORY = ":memory:"
 
 _BUSY_SECONDS = 10.0
 _SETTINGS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON"
+_sync_data = getattr(os, "fdatasync", os.fsync)
 
 
 class MemoryLog(SqlLog):
@@ -43,6 +45,7 @@ class SqliteDatabase:
                 path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=uri
             )
             self._log_ahead()
+            self._write_ahead_log = self._find_write_ahead_log()
         except (sqlite3.Error, OSError) as error:
             raise RejoinderError(f"{path} cannot be opened as a SQLite database: {error}") from error
 
@@ -63,7 +66,6 @@ class SqliteDatabase:
     @contextmanager
     def transaction(self) -> Iterator[Statements]:
         with self._lock:
-            self.run("PRAGMA synchronous = FULL")
             try:
                 self.run("BEGIN IMMEDIATE")
                 yield self
@@ -71,7 +73,20 @@ class SqliteDatabase:
             finally:
                 if self._connection.in_transaction:
                     self.run("ROLLBACK")
-                self.run("PRAGMA synchronous = NORMAL")
+        # Not by SQLite's own commit, which would keep every other writer waiting for the disk too.
+        self.sync()
+
+    def sync(self) -> None:
+        """This is all that `synchronous = FULL` adds to a commit in a write-ahead log."""
+        if self._write_ahead_log:
+            try:
+                file = os.open(self._write_ahead_log, os.O_RDWR)
+                try:
+                    _sync_data(file)
+                finally:
+                    os.close(file)
+            except OSError as error:
+                raise self._failure(error) from error
 
     def scrub(self) -> None:
         # Deleted rows are overwritten in the database, but their old pages stay in the write-ahead log.
@@ -97,5 +112,13 @@ class SqliteDatabase:
             else:
                 return
 
-    def _failure(self, error: sqlite3.Error) -> UnavailableError:
+    def _find_write_ahead_log(self) -> str | None:
+        """It lies beside the file that any links lead to. Where there is none, SQLite syncs by itself."""
+        if self._connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
+            self._connection.execute("PRAGMA synchronous = FULL")
+            return None
+        [(file,)] = self._connection.execute("SELECT CAST(file AS BLOB) FROM pragma_database_list LIMIT 1")
+        return f"{os.fsdecode(file)}-wal"
+
+    def _failure(self, error: Exception) -> UnavailableError:
         return UnavailableError(f"The SQLite database {self.path} failed: {error}")
