@@ -291,6 +291,7 @@ def test_a_number_that_other_words_change_is_not_taken(talk, message):
     [
         (["minus 5", "pin 0123", "14 Elm Road, Leeds LS1 4AB"], "-5.0, 0123, 14 Elm Road, Leeds LS1 4AB"),
         (["-5", "hang on", "1234 sorry 1243", "it's Flat 3, 9 High St"], "-5.0, 1243, Flat 3, 9 High St"),
+        (["$40", "no make it six", "0123", "5 Rue de Rivoli, Paris"], "6.0, 0123, 5 Rue de Rivoli, Paris"),
         (["$40", "no make it 60", "0123", "5 Rue de Rivoli, Paris"], "60.0, 0123, 5 Rue de Rivoli, Paris"),
     ],
 )

@@ -248,7 +248,15 @@ def test_a_question_beside_an_answer_gives_no_value_and_may_be_a_flows(served):
     assert last_replies(served, *said, "yes")[-1] == ASKS_NAME
 
 
-@pytest.mark.parametrize("text", ["Monday at 10, is that possible?", "Monday. Can you do 10am?"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Monday at 10, is that possible?",
+        "Monday. Can you do 10am?",
+        "Monday. Are there any appointments at 10am?",
+        "Monday at 10, would be best.",
+    ],
+)
 def test_a_question_about_the_answer_itself_is_not_searched_for(served, text):
     assert last_replies(served, WISH, text) == [ASKS_NAME]
 
@@ -256,4 +264,5 @@ def test_a_question_about_the_answer_itself_is_not_searched_for(served, text):
 def test_what_only_leads_up_to_a_question_starts_and_confirms_nothing(served):
     parking = [PARKING, f"Source: {PARKING_SOURCE}"]
     assert last_replies(served, "I have an appointment tomorrow. Where can I park?") == parking
+    assert last_replies(served, BOOK, "no, is Dr Patel available on Tuesday?")[-1].startswith("Shall I book")
     assert last_replies(served, BOOK, "yes, but where can I park?")[-1].startswith("Shall I book")

@@ -101,7 +101,7 @@ class _Assigner:
 
     def _as_counted(self, mention: Mention) -> Mention:
         """ "Make it 3" sounds like a time, but is none before "adults", or in a flow that has no time."""
-        if mention.kind != "time" or not mention.text.isdecimal():
+        if mention.kind != "time" or not self._words.is_a_whole_number(mention.text):
             return mention
         has_a_time = any(slot.kind in ("time", "datetime") for slot in self._situation.slots)
         is_a_count = self._is_before_a_unit(mention.end) or not has_a_time

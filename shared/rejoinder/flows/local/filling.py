@@ -10,7 +10,6 @@ from rejoinder.flows.local.heard import Heard
 from rejoinder.flows.local.profiles import NAMED, SlotProfile
 from rejoinder.flows.local.reading import Mention
 from rejoinder.flows.local.words import WORD, ends_with
-from rejoinder.nlu.duckling.numerals import Numerals
 
 
 def values_of(heard: Heard, assignment: Assignment, slots: Sequence[SlotProfile]) -> list[SetSlot]:
@@ -70,7 +69,7 @@ def _value(heard: Heard, slot: SlotProfile, mention: Mention) -> Any:
 
 def _number(heard: Heard, mention: Mention) -> float | None:
     """None for "50 cents" and "10 percent", since the slot's own unit is not known."""
-    words, numerals = heard.words, Numerals(heard.local.language, "")
+    words, numerals = heard.words, heard.words.numerals
     numbers = [*numerals.in_digits(mention.text), *numerals.spelled(mention.text)]
     if len(numbers) != 1:
         return None

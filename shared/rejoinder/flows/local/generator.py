@@ -13,7 +13,12 @@ from rejoinder.flows.local.heard import Guess, Heard
 from rejoinder.flows.local.model import LocalModel
 from rejoinder.flows.local.profiles import SlotProfile
 from rejoinder.flows.local.searching import is_for_the_documents
-from rejoinder.flows.local.side_questions import commands_of_question, split_off_question, stands_alone
+from rejoinder.flows.local.side_questions import (
+    commands_of_question,
+    offers_a_value,
+    split_off_question,
+    stands_alone,
+)
 from rejoinder.flows.local.starting import Starting
 from rejoinder.flows.scene import Scene
 
@@ -42,6 +47,8 @@ class LocalGenerator(LocalModel):
         if not stands_alone(heard, main := self._of_one_part(heard, rest), whole):
             return None
         heard = Heard(self, question, scene)
+        if offers_a_value(heard, main, whole):
+            return None
         asked = commands_of_question(heard, self._of_one_part(heard, question), question)
         # The question is answered first.
         return Guess([*asked, *main.commands]) if asked else None

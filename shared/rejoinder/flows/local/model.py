@@ -63,7 +63,8 @@ class LocalModel:
         state = json.loads((folder / STATE_FILE).read_bytes())
         if state["format"] > FORMAT:
             raise NewerModelError
-        self.words, self.language = Words(state["words"]), str(state["language"])
+        self.language = str(state["language"])
+        self.words = Words(state["words"], self.language)
         self.encoder = encoder or Encoder(folder)
         self.reader = MessageReader(folder, self.encoder, self.words.weekdays)
         self.speller = Speller(state["own_words"], self.encoder.rank)

@@ -6,6 +6,7 @@ from itertools import chain
 from rejoinder.flows import commands as cm
 from rejoinder.flows.commands import Command
 from rejoinder.flows.local.heard import Guess, Heard
+from rejoinder.flows.local.reading import NAMES
 from rejoinder.flows.local.words import WORD, Words
 
 _PAUSE = re.compile(r"[.!?,;:]\s|\s[-–—]\s")
@@ -21,7 +22,13 @@ def split_off_question(text: str, words: Words) -> tuple[str, str] | None:
         ends[len(text) - len(text[found.end() :].lstrip())] = ends.get(found.start(), found.start())
     for start, end in ends.items():
         question, mark, after = text[start:].partition("?")
-        if words.inquiring.match(question.lstrip("¿")) and len(question.split()) + len(mark) > 2:
+        # "Saturday, would be best." asks nothing, though it opens like a question.
+        could_ask = mark or not question.endswith((".", "!"))
+        if (
+            could_ask
+            and words.inquiring.match(question.lstrip("¿"))
+            and len(question.split()) + len(mark) > 2
+        ):
             rest = " ".join(filter(None, [text[:end].strip(_MARKS), after.strip(_MARKS)]))
             return (rest, question + mark) if WORD.search(rest) else None
     return None
@@ -35,13 +42,25 @@ def stands_alone(rest: Heard, guess: Guess, of_the_whole: Guess) -> bool:
     if asked and asked.is_confirmation and cm.SetSlot(asked.name, asked.choices[0][0]) in guess.commands:
         # In "yes, but how much is it?", the yes depends on the answer.
         return False
-    is_in_the_whole = all(command in of_the_whole.commands for command in guess.commands)
-    if not isinstance(guess.commands[0], cm.StartFlow):
-        return is_in_the_whole or rest.is_plain_answer or guess.is_sure
-    if is_in_the_whole:
-        # In "book a table. Do you have one for four?", the question gives the flow a value.
-        return len(guess.commands) == len(of_the_whole.commands)
-    return _is_a_wish(rest)
+    if all(command in of_the_whole.commands for command in guess.commands):
+        return True
+    if isinstance(guess.commands[0], cm.StartFlow):
+        return _is_a_wish(rest)
+    return rest.is_plain_answer or guess.is_sure
+
+
+def offers_a_value(question: Heard, of_the_rest: Guess, of_the_whole: Guess) -> bool:
+    """Whether the question goes on with the answer, as in "Dr Lee. Is anything free at 3?"."""
+    if not question.mentions:
+        return False
+    # A name by itself is more likely what is asked about: "is Dr Lee in?".
+    has_only_names = all(mention.kind in NAMES for mention in question.mentions)
+    is_offering = not has_only_names or bool(question.words.offering.search(question.text))
+    gives_more = any(
+        isinstance(it, cm.SetSlot) and it not in of_the_rest.commands for it in of_the_whole.commands
+    )
+    # Beside a value, a no to a confirmation may be a correction.
+    return is_offering and (gives_more or question.is_correcting)
 
 
 def _is_a_wish(heard: Heard) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 
 from rejoinder.jsontext import Json
+from rejoinder.nlu.duckling.numerals import Numerals
 
 WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 
@@ -14,10 +15,11 @@ def whole_words(pattern: str) -> re.Pattern[str]:
 
 
 class Words:
-    def __init__(self, stored: Json) -> None:
+    def __init__(self, stored: Json, language: str) -> None:
         def read(key: str) -> re.Pattern[str]:
             return whole_words(stored.get(key, ""))
 
+        self.numerals = Numerals(language, "")
         # A whole answer to a yes-or-no question.
         self.yes, self.no = read("yes"), read("no")
         # Unlike "ok" and "sure", these never merely take note.
@@ -87,6 +89,11 @@ class Words:
         self.ordinals = [whole_words(pattern) for pattern in stored.get("ordinals", ())]
         self.kinds = {kind: whole_words(pattern) for kind, pattern in stored.get("kinds", {}).items()}
         self.units = [whole_words(pattern) for pattern in stored.get("units", ())]
+
+    def is_a_whole_number(self, text: str) -> bool:
+        return text.isdecimal() or any(
+            it[:3] == (0, len(text), "Number") for it in self.numerals.spelled(text)
+        )
 
     def is_negated(self, text: str) -> bool:
         return bool(self._negation.search(self._harmless_negation.sub("", text)))

@@ -48,7 +48,7 @@ def train_local(project: Project, folder: Path, shared: Path) -> None:
             config, [*texts, *(it.text for it in project.nlu.examples), *samples], shared := folder
         )
     stored_words = phrases.words_of(known or ["en"], config.language)
-    words = Words(stored_words)
+    words = Words(stored_words, config.language)
     encoder = Encoder(shared)
     index, vectors = index_flows(project, words, Featurizer(encoder, None))
     state = {
