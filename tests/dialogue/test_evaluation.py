@@ -8,7 +8,8 @@ import pytest
 import yaml
 
 from rejoinder.errors import ProjectError
-from rejoinder.evaluation.stories import evaluate_stories, write_story_results
+from rejoinder.evaluation.stories import evaluate_stories
+from rejoinder.evaluation.story_results import write_story_results
 from rejoinder.model.model import load_model
 from rejoinder.project.checks import Severity
 from rejoinder.project.loading import default_domain_path, load_project, project_from_yaml

@@ -3,7 +3,7 @@
 import pytest
 
 from rejoinder.conversation.events import UserUttered
-from rejoinder.nlu.typed.passage import Source
+from rejoinder.nlu.typed.parsed import TextKind
 from rejoinder.nlu.typed.slot import TypedSlot
 from tests.duckling.test_times import WEDNESDAY, brief, times
 
@@ -12,9 +12,9 @@ def extracted(text, locale):
     return [brief(it).split()[0].removeprefix("2026-") for it in times(text, locale)]
 
 
-def slot_value(text, locale, source=Source.ANSWER):
+def slot_value(text, locale, kind=TextKind.ANSWER):
     settings = {"holds": "datetime", "locale": locale, "timezone": "Europe/Berlin"}
-    value = TypedSlot("when", settings, UserUttered(text=text), WEDNESDAY).read(text, source)
+    value = TypedSlot("when", settings, UserUttered(text=text), WEDNESDAY).read(text, kind)
     return value and value.removeprefix("2026-")
 
 
@@ -87,7 +87,7 @@ def test_a_day_is_read_however_it_is_put(locale):
 )
 def test_a_phrase_that_is_partly_understood_gives_nothing(locale, texts):
     for text in texts.split("|"):
-        found = extracted(text, locale), slot_value(text, locale), slot_value(text, locale, Source.VALUE)
+        found = extracted(text, locale), slot_value(text, locale), slot_value(text, locale, TextKind.VALUE)
         assert found == ([], None, None), text
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from rejoinder.errors import ConflictError, InputError
+from rejoinder.project.entity_marks import annotate
 from rejoinder.project.example_writer import add_example
-from rejoinder.project.nlu_reader import annotate, read_nlu
+from rejoinder.project.nlu_reader import read_nlu
 
 WRITTEN = """\
 # What people say.

@@ -6,8 +6,8 @@ import pytest
 
 from rejoinder.errors import LlmError
 from rejoinder.flows import commands as cm
-from rejoinder.flows.answers import read_commands
 from rejoinder.flows.generator import choose_destination
+from rejoinder.flows.llm_answers import read_commands
 from tests.support.llm import completion, scripted_llm
 
 START, COUNT = cm.StartFlow("pay"), cm.SetSlot("count", "5")

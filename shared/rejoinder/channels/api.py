@@ -35,7 +35,7 @@ class RefusedError(RejoinderError):
 
 
 class VendorApi:
-    """Honours throttling, and keeps URLs and credentials out of its errors."""
+    """A client for one vendor's API. Honours throttling, and keeps URLs and credentials out of its errors."""
 
     def __init__(
         self,
@@ -149,8 +149,11 @@ def stated_wait(response: urllib3.BaseHTTPResponse) -> float | None:
     return max(seconds, 0.5)
 
 
-class Session:
-    """Signs in on first use, shortly before the grant ends, and if the vendor has revoked it."""
+class SignedInApi:
+    """A `VendorApi` that needs an access token.
+
+    Signs in on first use, shortly before the grant ends, and if the vendor has revoked it.
+    """
 
     def __init__(self, api: VendorApi, sign_in: Callable[[], Grant]) -> None:
         self._api = api

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rejoinder.channels.api import Grant, RefusedError, Session, VendorApi, oauth_grant, segment
+from rejoinder.channels.api import Grant, RefusedError, SignedInApi, VendorApi, oauth_grant, segment
 from rejoinder.channels.channel import Channel, Recipient
 from rejoinder.channels.credentials import Credentials
 from rejoinder.channels.signing_keys import SigningKeys
@@ -34,7 +34,7 @@ class BotFramework(Channel):
         self._login = VendorApi(
             credentials, credentials.url("login_url", "https://login.microsoftonline.com")
         )
-        self._session = Session(VendorApi(credentials, ""), self._sign_in)
+        self._session = SignedInApi(VendorApi(credentials, ""), self._sign_in)
 
     def verify(self, request: Webhook) -> None:
         claims, key = self._keys.verify(request, [ISSUER], self._app_id)

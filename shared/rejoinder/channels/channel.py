@@ -28,7 +28,10 @@ class Recipient:
 
 
 class Channel(ABC):
-    """One instance serves all threads. `verify`, `read` and `acknowledge` must be quick."""
+    """A messenger: how its requests are checked and read, and how replies go to it.
+
+    One instance serves all threads. `verify`, `read` and `acknowledge` must be quick.
+    """
 
     # The webhook is /webhooks/<name>/webhook.
     name: ClassVar[str]

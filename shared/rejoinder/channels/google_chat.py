@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 
 import jwt
 
-from rejoinder.channels.api import Grant, Session, VendorApi, oauth_grant
+from rejoinder.channels.api import Grant, SignedInApi, VendorApi, oauth_grant
 from rejoinder.channels.channel import Channel, Recipient
 from rejoinder.channels.credentials import Credentials
 from rejoinder.channels.signing_keys import SigningKeys, claimed_issuer
@@ -45,7 +45,7 @@ class GoogleChat(Channel):
         self._google_keys = SigningKeys(credentials, f"{keys}/oauth2/v3/certs")
         self._login = VendorApi(credentials, self._account["token_uri"])
         api = VendorApi(credentials, credentials.url("api_url", "https://chat.googleapis.com/v1"))
-        self._session = Session(api, self._sign_in)
+        self._session = SignedInApi(api, self._sign_in)
 
     def verify(self, request: Webhook) -> None:
         if claimed_issuer(request) == CHAT:

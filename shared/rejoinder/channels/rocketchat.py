@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rejoinder.channels.api import Grant, Session, VendorApi
+from rejoinder.channels.api import Grant, SignedInApi, VendorApi
 from rejoinder.channels.channel import Channel, Recipient
 from rejoinder.channels.credentials import Credentials
 from rejoinder.channels.texts import fit_payload, link_of, without_alerts
@@ -32,7 +32,7 @@ class RocketChat(Channel):
         else:
             credentials.require("password", "the bot's password, or else 'user_id' and 'auth_token'")
         self._api = VendorApi(credentials, f"{credentials.url('server_url')}/api/v1")
-        self._session = Session(self._api, self._sign_in)
+        self._session = SignedInApi(self._api, self._sign_in)
 
     def verify(self, request: Webhook) -> None:
         given = request.header("X-RocketChat-Livechat-Token") or text_at(request.json(), "token")

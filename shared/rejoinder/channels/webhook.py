@@ -51,6 +51,8 @@ class Webhook:
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """What a person sent through a messenger."""
+
     conversation_id: str
     text: str
     # The same in every delivery of this message, so that a repeat runs nothing.

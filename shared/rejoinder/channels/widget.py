@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rejoinder.conversation.description import history_start
 from rejoinder.conversation.events import BotUttered, is_external_message
 from rejoinder.conversation.names import ACTION_LISTEN
 from rejoinder.errors import InputError
@@ -22,7 +23,9 @@ _TARGET = re.compile(r"\]\(\s*[^\s)\]]*")
 
 
 class WidgetHistory(NamedTuple):
-    """Entries have `from` (`user` or `bot`) and a reply's keys. Ask from `position` for what follows them.
+    """What the web chat shows of a conversation.
+
+    Entries have `from` (`user` or `bot`) and a reply's keys. Ask from `position` for what follows them.
 
     A user's also has its `message_id`, and perhaps the `button` that sent it. A bot's has `html` if its text
     is Markdown, and is `unprompted` if it begins a turn that no message asked for.
@@ -41,8 +44,7 @@ def visitor_id(secret: str) -> str:
 
 def read_history(log: ConversationLog, conversation_id: str, after: int) -> WidgetHistory:
     end = log.head(conversation_id).position
-    # A position past the end means that the conversation was erased, and may have begun again.
-    start = max(after if after <= end else 0, end - HISTORY_EVENTS)
+    start = history_start(after, end, HISTORY_EVENTS)
     return WidgetHistory(entries_of(log.read(conversation_id, start, end)) if start < end else [], end)
 
 

@@ -14,18 +14,19 @@ from rejoinder.cli.store_flags import (
 )
 from rejoinder.conversation import events as ev
 from rejoinder.conversation import names
+from rejoinder.conversation.commands import REFUSED, commands_of
 from rejoinder.conversation.failures import failure_of
 from rejoinder.conversation.searches import search_of
 from rejoinder.errors import NotFoundError
 from rejoinder.evaluation.explanation import StoredTurn, stored_turns
-from rejoinder.evaluation.flow_turns import REFUSED, command_text, commands_of
+from rejoinder.evaluation.flow_turns import command_text
 from rejoinder.evaluation.made_up import with_made_up_values
 from rejoinder.evaluation.replay import meaning
 from rejoinder.insights.rows import moment_of
 from rejoinder.jsontext import Json
 from rejoinder.masking.stand_ins import with_samples
+from rejoinder.project.entity_marks import annotate
 from rejoinder.project.flows import PATTERN_PREFIX
-from rejoinder.project.nlu_reader import annotate
 from rejoinder.project.yaml_io import Block, dump_yaml
 from rejoinder.rooms.room import Room, log_id, room_behind
 from rejoinder.runtime.trackers import read_events

@@ -168,13 +168,13 @@ def _check_stories(model: Model, stories: Path | bool) -> None:
     tests = read_stories([path], tests=path.is_dir())
     if not tests.stories or model.policies is None:
         raise InputError(f"The gate needs a model with a dialogue part, and test stories in '{path}'.")
-    replays = evaluate_stories(model, tests, e2e=True).replays
-    if failed := sum(replay.failed for replay in replays):
+    played = evaluate_stories(model, tests, e2e=True).stories
+    if failed := sum(story.failed for story in played):
         raise ModelError(
-            f"{model.name} fails {failed} of {len(replays)} test stories, so nothing has changed. "
+            f"{model.name} fails {failed} of {len(played)} test stories, so nothing has changed. "
             "`rejoinder test` shows where."
         )
-    print(f"{model.name} passes all {len(replays)} test stories.")
+    print(f"{model.name} passes all {len(played)} test stories.")
 
 
 def _percentage(text: str) -> float:

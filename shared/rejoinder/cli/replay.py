@@ -8,10 +8,11 @@ from pathlib import Path
 from rejoinder import jsontext
 from rejoinder.cli.flags import add_model, model_name
 from rejoinder.cli.store_flags import add_source_arguments, histories, open_store, policy_of, printable
+from rejoinder.conversation.commands import commands_of
 from rejoinder.conversation.events import event_to_json
 from rejoinder.errors import ModelError
 from rejoinder.evaluation.explanation import StoredTurn
-from rejoinder.evaluation.flow_turns import command_text, commands_of
+from rejoinder.evaluation.flow_turns import command_text
 from rejoinder.evaluation.replay import meaning, replay
 from rejoinder.jsontext import Json
 from rejoinder.masking.events import EventMasker

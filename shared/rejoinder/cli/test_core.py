@@ -8,7 +8,8 @@ from pathlib import Path
 
 from rejoinder.cli.flags import MODELS, accept_unused, add_result_arguments, at_least, given_or_default
 from rejoinder.errors import ModelError
-from rejoinder.evaluation.stories import StoryEvaluation, evaluate_stories, write_story_results
+from rejoinder.evaluation.stories import StoryEvaluation, evaluate_stories
+from rejoinder.evaluation.story_results import write_story_results
 from rejoinder.model.archive import SUFFIX
 from rejoinder.model.model import Model, load_model
 from rejoinder.project.stories import StoryData

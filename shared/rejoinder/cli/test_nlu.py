@@ -22,8 +22,8 @@ from rejoinder.evaluation.nlu import (
     held_out_outcomes,
     outcomes_of,
     trained_interpreter,
-    write_nlu_results,
 )
+from rejoinder.evaluation.nlu_results import write_nlu_results
 from rejoinder.jsontext import Json
 from rejoinder.model.model import load_model
 from rejoinder.nlu.interpreter import Interpreter

@@ -41,6 +41,8 @@ class CutReachedError(Exception):
 
 
 class Frame:
+    """One applied event, the state that it led to, and the frame below it."""
+
     __slots__ = ("below", "depth", "event", "memo", "state")
 
     def __init__(self, state: State = INITIAL, depth: int = 0) -> None:

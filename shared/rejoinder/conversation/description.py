@@ -16,7 +16,10 @@ class EventVerbosity(Enum):
 
 
 def describe(tracker: Tracker, events: Sequence[Event] | None) -> Json:
-    """`stack` is there only for an assistant with flows, as Rasa Open Source has no such key."""
+    """The tracker's JSON.
+
+    `stack` is there only for an assistant with flows, as Rasa Open Source has no such key.
+    """
     state = tracker.state
     return {
         "sender_id": tracker.sender_id,
@@ -52,3 +55,11 @@ def ever_fewer(events: list[Event]) -> Iterator[list[Event]]:
     while events:
         events = events[len(events) // 2 + 1 :]
         yield events
+
+
+def history_start(after: int, end: int, most: int) -> int:
+    """Where to read from, for a page that has seen the log up to `after` and shows `most` events.
+
+    A position past the end means that the log was erased, and may have begun again.
+    """
+    return max(after if after <= end else 0, end - most)

@@ -22,7 +22,10 @@ def _event(cls: type[_Class]) -> type[_Class]:
 
 @_event
 class Event:
-    """Two events are equal when they say the same, whenever they happened."""
+    """One entry of a conversation's log.
+
+    Two events are equal when they say the same, whenever they happened.
+    """
 
     type_name: ClassVar[str]
 
@@ -49,6 +52,8 @@ class Event:
 
 @_event
 class UserUttered(Event):
+    """A message, with what was understood of it."""
+
     type_name = "user"
 
     text: str | None = None

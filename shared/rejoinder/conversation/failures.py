@@ -20,6 +20,9 @@ class Failure(NamedTuple):
 
 
 def failure_of(event: Event) -> Failure | None:
-    """A user's event never holds one, since its metadata is the caller's."""
+    """The failure that an event notes, if any.
+
+    A user's event never holds one, since its metadata is the caller's.
+    """
     noted = event.metadata.get(FAILURE) if isinstance(event, BotUttered | ActionExecuted) else None
     return Failure(**noted) if isinstance(noted, dict) and noted.keys() == set(Failure._fields) else None

@@ -11,7 +11,10 @@ FIRED_REMINDER = "reminder"
 
 @dataclass(slots=True)
 class Ledger:
-    """Positions count events from the start of the log."""
+    """The positions, counts and reminders that the log has so far.
+
+    Positions count events from the start of the log.
+    """
 
     position: int = 0
     session_start: int = 0

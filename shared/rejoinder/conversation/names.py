@@ -100,6 +100,8 @@ REFUSAL = "refusal"
 
 FLOW_POLICY = "FlowPolicy"
 SEARCH_POLICY = "EnterpriseSearchPolicy"
+# The `utter_source` of a message that a language model has reworded.
+REPHRASER = "ContextualResponseRephraser"
 # In the metadata of a run of `action_trigger_search`: the question, the passages and the outcome.
 SEARCH = "search"
 # Types of `vector_store`. Rasa calls the one in the archive after its engine.

@@ -38,6 +38,8 @@ class Loop(NamedTuple):
 
 
 class State(NamedTuple):
+    """What a conversation's events add up to."""
+
     # Only the slots set since the last reset, as they were set. The tracker adds initial values and types.
     slots: Mapping[str, Any] = {}
     latest_message: ev.UserUttered = ev.UserUttered()

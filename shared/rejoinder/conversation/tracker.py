@@ -20,7 +20,9 @@ _FIRST_PAGE = 8
 
 
 class Tracker:
-    """Holds only the newest events when resumed from a snapshot, and reads older ones if they are needed.
+    """A conversation's state, and the events that led to it.
+
+    Holds only the newest events when resumed from a snapshot, and reads older ones if they are needed.
 
     With `slots=None`, any slot name is accepted.
     """

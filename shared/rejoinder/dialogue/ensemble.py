@@ -9,7 +9,7 @@ from rejoinder.conversation.names import ACTION_LISTEN
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.dialogue.history import HistorySummariser, Needs
 from rejoinder.dialogue.memoization import MemoizationPolicy
-from rejoinder.dialogue.policy import Moment, OwnPolicy, Prediction, Proposal, Proposer, Reason
+from rejoinder.dialogue.policy import ChoicePoint, OwnPolicy, Prediction, Proposal, Proposer, Reason
 from rejoinder.dialogue.rules import RulePolicy
 from rejoinder.dialogue.situation import Observer
 from rejoinder.errors import NewerModelError
@@ -26,27 +26,30 @@ class FallbackPolicy:
     def __init__(self, stored: Json) -> None:
         self._settings = stored
 
-    def propose(self, moment: Moment) -> Proposal:
+    def propose(self, point: ChoicePoint) -> Proposal:
         settings = self._settings
-        if moment.now.action in (settings["nlu_action"], settings["core_action"]):
+        if point.now.action in (settings["nlu_action"], settings["core_action"]):
             scores = {ACTION_LISTEN: 1.0}
-        elif moment.now.follows_user and self._is_unclear(moment):
+        elif point.now.follows_user and self._is_unclear(point):
             scores = {settings["nlu_action"]: 1.0}
         else:
             scores = {settings["core_action"]: settings["core_threshold"]}
         return Proposal(scores, lambda _: Reason("fallback"))
 
-    def _is_unclear(self, moment: Moment) -> bool:
-        if moment.certainty(use_nlu_confidence=True) < self._settings["nlu_threshold"]:
+    def _is_unclear(self, point: ChoicePoint) -> bool:
+        if point.certainty(use_nlu_confidence=True) < self._settings["nlu_threshold"]:
             return True
-        match moment.tracker.latest_message.parse_data.get("intent_ranking"):
+        match point.tracker.latest_message.parse_data.get("intent_ranking"):
             case [{"confidence": float(first)}, {"confidence": float(second)}, *_]:
                 return bool(first - second < self._settings["ambiguity_threshold"])
         return False
 
 
 class _Standing(NamedTuple):
-    """Greater is better. Policies are asked in order of priority, so a tie goes to the earlier."""
+    """The rank of a proposal.
+
+    Greater is better. Policies are asked in order of priority, so a tie goes to the earlier.
+    """
 
     ignores_user: bool
     is_end_to_end: bool
@@ -73,14 +76,14 @@ class Ensemble:
     def predict(self, tracker: Tracker) -> Prediction:
         past = tracker.summary(self.summariser)
         now = self.summariser.observer.observe(tracker.applied_state).by_intent()
-        moment = Moment(tracker, self.summariser, past, now)
+        point = ChoicePoint(tracker, self.summariser, past, now)
         events: list[Event] = []
         winner, best, standing = None, Proposal(), _Standing(False, False, -1.0)
         scores: dict[str, float] = {}
         for name, policy in self._policies:
             if standing >= (False, False, 1.0) and not policy.can_overrule:
                 continue
-            proposal = policy.propose(moment)
+            proposal = policy.propose(point)
             events += proposal.events
             allowed = {it: score for it, score in proposal.scores.items() if score and it != past.rejected}
             rival = _Standing(proposal.ignores_user, proposal.is_end_to_end, max([0.0, *allowed.values()]))

@@ -29,7 +29,7 @@ class View(NamedTuple):
 
 
 class Past(NamedTuple):
-    """Times are counted in actions."""
+    """The summary of a conversation that policies read. Times are counted in actions."""
 
     for_rules: tuple[Situation, ...] = ()
     view: View = View()

@@ -11,7 +11,7 @@ import numpy as np
 
 from rejoinder.conversation.events import ActionExecuted, UserUttered
 from rejoinder.conversation.names import ACTION_LISTEN, ACTION_UNLIKELY_INTENT, INTENT_FALLBACK
-from rejoinder.dialogue.policy import Moment, Proposal, Reason, stored_reason
+from rejoinder.dialogue.policy import ChoicePoint, Proposal, Reason, stored_reason
 from rejoinder.dialogue.scorer import Scorer, step_of
 from rejoinder.dialogue.situation import Situation
 from rejoinder.jsontext import Json
@@ -74,22 +74,27 @@ class LearnedPolicy:
         self._threshold: float = stored["e2e_confidence_threshold"]
         self.can_overrule = bool(self._wordings)
 
-    def propose(self, moment: Moment) -> Proposal:
-        recent = list(moment.up_to_now()[0][-self._window :])
+    def propose(self, point: ChoicePoint) -> Proposal:
+        recent = list(point.up_to_now()[0][-self._window :])
         if not self._wordings:
             return self._proposal(recent)
         closest = self._wordings.closest
         recent = [it._replace(text=closest(it.text)[0]) if it.text else it for it in recent]
-        by_intent, message = self._proposal(recent), moment.tracker.applied_state.latest_message
-        if not moment.now.follows_user or not (text := moment.now.by_text(message).text):
+        by_intent, message = self._proposal(recent), point.tracker.applied_state.latest_message
+        if not point.now.follows_user or not (text := point.now.by_text(message).text):
             return by_intent
         known, similarity = closest(text)
         said = recent[-1]._replace(intent=None, text=known, entities=())
         by_text = self._proposal([*recent[:-1], said], similarity)._replace(is_end_to_end=True)
-        return by_text if self._words_say_more(moment, message, by_text, by_intent, similarity) else by_intent
+        return by_text if self._words_say_more(point, message, by_text, by_intent, similarity) else by_intent
 
     def _words_say_more(
-        self, moment: Moment, message: UserUttered, by_text: Proposal, by_intent: Proposal, similarity: float
+        self,
+        point: ChoicePoint,
+        message: UserUttered,
+        by_text: Proposal,
+        by_intent: Proposal,
+        similarity: float,
     ) -> bool:
         """Words win over every rule, so they must be surer than the intent is."""
         confidence = max(by_text.scores.values(), default=0.0)
@@ -97,7 +102,7 @@ class LearnedPolicy:
             return False
         if similarity >= _SAME_WORDS or not message.intent_name or message.intent_name == INTENT_FALLBACK:
             return True
-        return confidence > moment.certainty(True) * max(by_intent.scores.values(), default=1.0)
+        return confidence > point.certainty(True) * max(by_intent.scores.values(), default=1.0)
 
     def _proposal(self, recent: Sequence[Situation], trust: float = 1.0) -> Proposal:
         scorer = self._scorer
@@ -127,12 +132,12 @@ class UnlikelyIntentPolicy:
         self._thresholds: dict[str, float] = stored["thresholds"]
         self._ranking_length: int = stored["ranking_length"]
 
-    def propose(self, moment: Moment) -> Proposal:
-        intent, scorer = moment.now.intent, self._scorer
-        is_new = moment.now.follows_user and not isinstance(moment.tracker.latest_applied, ActionExecuted)
+    def propose(self, point: ChoicePoint) -> Proposal:
+        intent, scorer = point.now.intent, self._scorer
+        is_new = point.now.follows_user and not isinstance(point.tracker.latest_applied, ActionExecuted)
         if not is_new or intent not in self._thresholds:
             return Proposal()
-        if not (before := moment.up_to_now()[0][-self._window - 1 : -1]):
+        if not (before := point.up_to_now()[0][-self._window - 1 : -1]):
             return Proposal()
         scores = scorer.probabilities(before)
         score = scores[scorer.column_of[intent]]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rejoinder.dialogue.history import View, within_reach
-from rejoinder.dialogue.policy import Moment, Proposal, stored_reason
+from rejoinder.dialogue.policy import ChoicePoint, Proposal, stored_reason
 from rejoinder.dialogue.situation import fingerprint
 from rejoinder.jsontext import Json
 
@@ -17,18 +17,18 @@ class MemoizationPolicy:
         self._use_nlu_confidence: bool = stored["use_nlu_confidence_as_score"]
         self._memory = {key: (action, origin) for action, origin, keys in stored["memory"] for key in keys}
 
-    def propose(self, moment: Moment) -> Proposal:
-        for view in (moment.past.view, *self._later_views(moment)):
-            recent, whole = moment.up_to_now(view)
+    def propose(self, point: ChoicePoint) -> Proposal:
+        for view in (point.past.view, *self._later_views(point)):
+            recent, whole = point.up_to_now(view)
             if found := self._memory.get(fingerprint(recent[-self._window :]) if self._window else whole):
                 break
         else:
             return Proposal()
         action, origin = found
-        scores = {action: moment.certainty(self._use_nlu_confidence)}
+        scores = {action: point.certainty(self._use_nlu_confidence)}
         return Proposal(scores, lambda _: stored_reason("story", origin))
 
-    def _later_views(self, moment: Moment) -> Sequence[View]:
+    def _later_views(self, point: ChoicePoint) -> Sequence[View]:
         if not self._augmented:
             return ()
-        return within_reach(moment.past.late_views, self._window) if self._window else moment.past.story_views
+        return within_reach(point.past.late_views, self._window) if self._window else point.past.story_views

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Reason:
-    """`kind` is `rule`, `story`, `similar story`, `form`, `fallback` and so on; the first three are named."""
+    """Why an action was chosen.
+
+    `kind` is `rule`, `story`, `similar story`, `form`, `fallback` and so on; the first three are named.
+    """
 
     kind: str
     name: str = ""
@@ -29,6 +32,8 @@ class Reason:
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
+    """The action that won, with its policy and its score."""
+
     # An action's name, or an end-to-end bot text.
     action: str
     policy: str | None
@@ -59,7 +64,7 @@ class Prediction:
 
 
 @dataclass(slots=True)
-class Moment:
+class ChoicePoint:
     """A conversation that waits for its next action."""
 
     tracker: Tracker
@@ -76,6 +81,8 @@ class Moment:
 
 
 class Proposal(NamedTuple):
+    """One policy's scores for the next action."""
+
     scores: Mapping[str, float] = {}
     # Asked only of the winner, about the action that won.
     explain: Callable[[str], Reason | None] = lambda action: None
@@ -92,7 +99,7 @@ class Proposer(Protocol):
     def can_overrule(self) -> bool:
         """Whether it must be asked even after a policy of higher priority was certain."""
 
-    def propose(self, moment: Moment) -> Proposal: ...
+    def propose(self, point: ChoicePoint) -> Proposal: ...
 
 
 def stored_reason(kind: str, origin: Sequence[Any]) -> Reason:
@@ -122,6 +129,8 @@ class Policy(ABC):
 
 
 class OwnPolicy:
+    """A project's `Policy`, as the ensemble asks it."""
+
     can_overrule = False
 
     def __init__(self, stored: Json, domain: Domain) -> None:
@@ -129,8 +138,8 @@ class OwnPolicy:
         self._policy = own_subclass(self._name, Policy)(stored["settings"], domain, stored["learned"])
         self._actions = frozenset(domain.action_names_or_texts)
 
-    def propose(self, moment: Moment) -> Proposal:
-        scores = {action: float(score) for action, score in self._policy.predict(moment.tracker).items()}
+    def propose(self, point: ChoicePoint) -> Proposal:
+        scores = {action: float(score) for action, score in self._policy.predict(point.tracker).items()}
         for action, score in scores.items():
             if action not in self._actions or not 0 <= score <= 1:
                 raise ModelError(

@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from rejoinder.conversation import names
 from rejoinder.conversation.events import LoopInterrupted, UserUttered
 from rejoinder.conversation.state import State
-from rejoinder.dialogue.policy import Moment, Proposal, Reason, stored_reason
+from rejoinder.dialogue.policy import ChoicePoint, Proposal, Reason, stored_reason
 from rejoinder.dialogue.situation import UNSET, Situation
 from rejoinder.jsontext import Json
 
@@ -102,7 +102,9 @@ class BuiltIn(NamedTuple):
     listens: bool = False
 
 
-class Verdict(NamedTuple):
+class RuleChoice(NamedTuple):
+    """The action that the rules choose, if any, and on what ground."""
+
     action: str | None = None
     ground: RuleStep | BuiltIn | None = None
     interrupts_loop: bool = False
@@ -116,35 +118,37 @@ class Rulebook:
 
     def decide(
         self, earlier: Sequence[Situation], now: Situation, message: UserUttered, state: State
-    ) -> Verdict:
+    ) -> RuleChoice:
         loop = state.active_loop if state.active_loop_name != UNSET else None
-        loop_name, by_text = loop.name if loop else None, Verdict()
+        loop_name, by_text = loop.name if loop else None, RuleChoice()
         if state.latest_action_name == names.ACTION_LISTEN:
             by_text = self._by_rules([*earlier, now.by_text(message)], loop_name)
             intent = state.latest_message.intent_name
             if intent in DEFAULT_INTENT_ACTIONS and not by_text.action:
-                return Verdict(DEFAULT_INTENT_ACTIONS[intent], BuiltIn("default intent", intent))
+                return RuleChoice(DEFAULT_INTENT_ACTIONS[intent], BuiltIn("default intent", intent))
         if loop and not loop.rejected and state.latest_action:
             listens = state.latest_action_name == loop.name
-            return Verdict(names.ACTION_LISTEN if listens else loop.name, BuiltIn("form", loop.name, listens))
+            return RuleChoice(
+                names.ACTION_LISTEN if listens else loop.name, BuiltIn("form", loop.name, listens)
+            )
         if by_text.action:
             return by_text._replace(is_end_to_end=True)
         verdict = self._by_rules([*earlier, now], loop_name)
         return verdict._replace(interrupts_loop=True) if by_text.interrupts_loop else verdict
 
-    def _by_rules(self, situations: Sequence[Situation], loop: str | None) -> Verdict:
+    def _by_rules(self, situations: Sequence[Situation], loop: str | None) -> RuleChoice:
         fitting = (step for step in self._steps.matching(situations) if not step.withdrawn)
         step = min(fitting, key=lambda step: step.rank, default=None)
         action = step.action if step else None
         if not loop:
-            return Verdict(action, step)
+            return RuleChoice(action, step)
         detours = self._detours.matching(situations)
         if step and action == names.ACTION_LISTEN and not step.pattern[-1].active_loop:
             # A rule that knows nothing of the loop has ended, so the loop goes on.
             if STAYS_AWAY not in detours:
-                return Verdict(loop, step)
+                return RuleChoice(loop, step)
             action = None
-        return Verdict(action, step, RETURNS in detours)
+        return RuleChoice(action, step, RETURNS in detours)
 
 
 class RulePolicy:
@@ -167,13 +171,13 @@ class RulePolicy:
         self._fallback: dict[str, float] = stored["fallback"]
         self._use_nlu_confidence: bool = stored["use_nlu_confidence_as_score"]
 
-    def propose(self, moment: Moment) -> Proposal:
-        tracker = moment.tracker
+    def propose(self, point: ChoicePoint) -> Proposal:
+        tracker = point.tracker
         message = tracker.applied_state.latest_message
-        verdict = self._book.decide(moment.past.for_rules, moment.now, message, tracker.state)
+        verdict = self._book.decide(point.past.for_rules, point.now, message, tracker.state)
         action, ground, scores = verdict.action, verdict.ground, self._fallback
         if action:
-            scores = {**scores, action: moment.certainty(self._use_nlu_confidence)}
+            scores = {**scores, action: point.certainty(self._use_nlu_confidence)}
 
         def explain(chosen: str) -> Reason | None:
             if ground is None or chosen != action:

@@ -25,7 +25,10 @@ _BASE = 6_364_136_223_846_793
 
 
 class Situation(NamedTuple):
-    """A message counts by its intent and entities or else by its text, never both."""
+    """The last action, message, loop and slots before an action.
+
+    A message counts by its intent and entities or else by its text, never both.
+    """
 
     action: str | None = None
     intent: str | None = None

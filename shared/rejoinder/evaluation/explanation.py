@@ -6,6 +6,7 @@ from typing import TypeGuard
 
 from rejoinder.conversation import events as ev
 from rejoinder.conversation import names
+from rejoinder.conversation.commands import COMMANDS, REFUSED, commands_of
 from rejoinder.conversation.failures import Failure, failure_of
 from rejoinder.conversation.names import ACTION_LISTEN, FLOW_POLICY, WAITING_ACTIONS
 from rejoinder.conversation.searches import search_of
@@ -13,11 +14,9 @@ from rejoinder.conversation.selections import selection_for
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.dialogue.policy import Prediction
 from rejoinder.evaluation.flow_turns import (
-    COMMANDS,
-    REFUSED,
     command_text,
-    commands_of,
     find_step,
+    flows_of,
     stack_json,
     step_json,
     steps_taken,
@@ -37,6 +36,8 @@ _PATTERN_SLOTS = (names.LANGUAGE_SLOT, names.SILENCES_SLOT, "max_clarification_o
 
 @dataclass
 class StoredTurn:
+    """A message in the log, with the events of its turn."""
+
     position: int
     message: ev.UserUttered
     # From just after the message until the assistant listened again.
@@ -104,7 +105,7 @@ def explain_turns(
 
 def _actions(turn: StoredTurn, tracker: Tracker, model: Model) -> Iterator[Json]:
     """Moves the tracker through the turn."""
-    prediction, since, flows = None, turn.message.timestamp, _flows_of(model)
+    prediction, since, flows = None, turn.message.timestamp, flows_of(model)
     # The steps of the project's own flows since the last action. The last of them may be the next action.
     steps: list[Json] = []
     for event, following in zip(turn.events, [*turn.events[1:], None], strict=False):
@@ -124,10 +125,6 @@ def _actions(turn: StoredTurn, tracker: Tracker, model: Model) -> Iterator[Json]
             if not it[0].is_default and it[1].kind != "action"
         ]
         tracker.update(event)
-
-
-def _flows_of(model: Model) -> Mapping[str, Flow]:
-    return model.flows.flows if model.flows else {}
 
 
 def _in_flow(event: Choice, following: ev.Event | None, steps: list[Json], flows: Mapping[str, Flow]) -> Json:
@@ -165,7 +162,7 @@ def _of_flows(turn: StoredTurn, tracker: Tracker, model: Model) -> Json:
         COMMANDS: shown(COMMANDS),
         REFUSED: shown(REFUSED),
         "llm_usage": [usage | {"for": purpose} for purpose, usage in calls if isinstance(usage, dict)],
-        "stack": stack_json(tracker, _flows_of(model)),
+        "stack": stack_json(tracker, flows_of(model)),
         "slots": {
             name: value
             for name, value in tracker.current_slot_values().items()

@@ -5,11 +5,10 @@ from itertools import takewhile
 
 from rejoinder.conversation import events as ev
 from rejoinder.conversation.tracker import Tracker
+from rejoinder.flows.frames import COLLECT
 from rejoinder.jsontext import Json, as_list
-from rejoinder.project.flows import PATTERN_PREFIX, Flow, Step
-
-# Keys of a message's parse data.
-COMMANDS, REFUSED, DESTINATION = "commands", "refused_commands", "routed_to"
+from rejoinder.model.model import Model
+from rejoinder.project.flows import Flow, Step
 
 FLOW_EVENTS = (
     ev.DialogueStackUpdated,
@@ -19,12 +18,11 @@ FLOW_EVENTS = (
     ev.FlowCompleted,
     ev.FlowCancelled,
 )
-_QUESTION = f"{PATTERN_PREFIX}collect_information"
 _NO_DETAIL = ("command", "origin", "because", "info")
 
 
-def commands_of(message: ev.UserUttered, key: str = COMMANDS) -> list[Json]:
-    return [command for command in as_list(message.parse_data.get(key)) if isinstance(command, dict)]
+def flows_of(model: Model) -> Mapping[str, Flow]:
+    return model.flows.flows if model.flows else {}
 
 
 def command_text(command: Json) -> str:
@@ -77,7 +75,7 @@ def stack_json(tracker: Tracker, flows: Mapping[str, Flow]) -> list[Json]:
     """Top first. A question's frame is left out, since the step beneath it says the same."""
     shown = []
     for frame in reversed(tracker.stack):
-        if (flow_id := str(frame.get("flow_id"))) != _QUESTION:
+        if (flow_id := str(frame.get("flow_id"))) != COLLECT:
             flow = flows.get(flow_id)
             place = step_json(flow, flow.steps.get(str(frame.get("step_id")))) if flow else {"flow": flow_id}
             state = (

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from rejoinder.conversation import events as ev
+from rejoinder.conversation.commands import COMMANDS, DESTINATION, REFUSED, commands_of
 from rejoinder.conversation.failures import Failure, failure_of
-from rejoinder.conversation.names import ACTION_EXTRACT_SLOTS, SEARCH_POLICY
+from rejoinder.conversation.names import ACTION_EXTRACT_SLOTS, REPHRASER, SEARCH_POLICY
 from rejoinder.conversation.searches import search_of
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.errors import ActionFailedError, ActionRejectedError, InputError
@@ -19,14 +20,9 @@ from rejoinder.evaluation.explanation import (
     name_of,
     stored_turns,
 )
-from rejoinder.evaluation.flow_turns import (
-    COMMANDS,
-    DESTINATION,
-    REFUSED,
-    after_commands,
-    commands_of,
-    own_events,
-)
+from rejoinder.evaluation.flow_turns import after_commands, flows_of, own_events
+from rejoinder.evaluation.stack_carrying import carry_stack_over
+from rejoinder.flows.commands import CodeChange, commands_from_json
 from rejoinder.jsontext import Json
 from rejoinder.limits import MAX_MESSAGE_LENGTH
 from rejoinder.masking.events import MASKED
@@ -38,9 +34,6 @@ from rejoinder.runtime.wording import filled, suitable_variations
 
 # An action's events, or how it failed. None is a run that was rejected.
 _Run = list[ev.Event] | Failure | None
-
-_CODE_CHANGE = "handle code change"
-_REPHRASER = "ContextualResponseRephraser"
 
 
 def replay(
@@ -65,9 +58,7 @@ def replay(
 def _before(stored: StoredTurn, tracker: Tracker, model: Model) -> Tracker:
     fork = tracker.fork()
     # A turn that met a changed flow at the time meets it again.
-    if model.flows and all(it.get("command") != _CODE_CHANGE for it in commands_of(stored.message)):
-        from rejoinder.evaluation.stack_carrying import carry_stack_over
-
+    if model.flows and all(it.get("command") != CodeChange.command for it in commands_of(stored.message)):
         carry_stack_over(fork, model.flows)
     return fork
 
@@ -98,8 +89,6 @@ def _understood_again(stored: StoredTurn, model: Model) -> ev.UserUttered:
 
 def _stored_commands(message: ev.UserUttered) -> Json:
     """Without any that cannot be read, since events can also be posted or imported."""
-    from rejoinder.flows.commands import commands_from_json
-
     notes: Json = {DESTINATION: message.parse_data.get(DESTINATION), COMMANDS: [], REFUSED: []}
     for key in (COMMANDS, REFUSED):
         for command in commands_of(message, key):
@@ -110,7 +99,10 @@ def _stored_commands(message: ev.UserUttered) -> Json:
 
 
 class RecordedEffects(Effects):
-    """A stored turn stands in for the action server, for language models, and for chance in wording."""
+    """The effects of a replayed turn.
+
+    A stored turn stands in for the action server, for language models, and for chance in wording.
+    """
 
     def __init__(self, model: Model, stored: StoredTurn, is_understood_alike: bool) -> None:
         self._then = stored.message.timestamp
@@ -120,11 +112,11 @@ class RecordedEffects(Effects):
         self._rephrased = [
             event
             for event in stored.events
-            if isinstance(event, ev.BotUttered) and event.metadata.get("utter_source") == _REPHRASER
+            if isinstance(event, ev.BotUttered) and event.metadata.get("utter_source") == REPHRASER
         ]
         self._searches = list(filter(None, map(search_of, stored.events)))
         self._was_worded = any(map(_has_asked_a_model_to_answer, stored.events))
-        self._runs = recorded_runs(stored, model.flows.flows if model.flows else {})
+        self._runs = recorded_runs(stored, flows_of(model))
 
     def ask_model(self, llm: Json, prompt: str) -> Json | None:
         """A generator is asked only where the log has no command of its own, so it had none to give."""

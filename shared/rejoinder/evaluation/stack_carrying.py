@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from rejoinder.conversation.events import DialogueStackUpdated
 from rejoinder.conversation.tracker import Tracker
-from rejoinder.flows.frames import COLLECT, NEXT, START, is_user_flow, patch_between, sound_copy
+from rejoinder.flows.frames import COLLECT, NEXT, START, is_user_flow, patch_between, well_formed_copy
 from rejoinder.flows.trained import TrainedFlows
 from rejoinder.jsontext import Json, as_list
 from rejoinder.project.flows import Flow
@@ -16,7 +16,7 @@ from rejoinder.project.flows import Flow
 
 def carry_stack_over(tracker: Tracker, trained: TrainedFlows) -> None:
     """A flow that no longer has the step that it stood at stays as it is, and so counts as changed."""
-    frames = list(map(sound_copy, tracker.stack))
+    frames = list(map(well_formed_copy, tracker.stack))
     for frame, above in zip(frames, [*frames[1:], {}], strict=False):
         flow = trained.flows.get(frame["flow_id"])
         if flow and is_user_flow(frame) and frame.get("fingerprint") != trained.fingerprint(flow.id):

@@ -1,11 +1,9 @@
-"""Runs test stories against a model, and writes what `test core` leaves in its results folder."""
+"""Runs test stories against a model, and compares each step with the prediction."""
 
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
-from pathlib import Path
 from typing import NamedTuple
 
 from rejoinder.conversation import events as ev
@@ -13,13 +11,11 @@ from rejoinder.conversation.names import ACTION_LISTEN, ACTION_UNLIKELY_INTENT, 
 from rejoinder.conversation.selections import selection_for
 from rejoinder.dialogue.policy import Prediction
 from rejoinder.errors import NoModelError
-from rejoinder.evaluation.reports import classification_report, plot_confusion, summary, write_report
+from rejoinder.evaluation.reports import classification_report, summary
 from rejoinder.jsontext import Json
 from rejoinder.model.model import Model
-from rejoinder.project.nlu_reader import annotate
+from rejoinder.project.entity_marks import annotate
 from rejoinder.project.stories import ActionStep, SlotStep, Step, StoryData, UserStep
-from rejoinder.project.story_writer import step_as_json, stories_to_yaml
-from rejoinder.project.yaml_io import dump_yaml
 from rejoinder.training.dialogue.paths import StoryPath, Walk
 
 _MEMORISING = ("RulePolicy", "MemoizationPolicy", "AugmentedMemoizationPolicy")
@@ -33,7 +29,7 @@ class Line(NamedTuple):
 
 
 @dataclass
-class Replay:
+class PlayedStory:
     """One way through a test story."""
 
     name: str
@@ -55,27 +51,27 @@ class Replay:
 
 @dataclass
 class StoryEvaluation:
-    replays: Sequence[Replay]
+    stories: Sequence[PlayedStory]
     is_end_to_end: bool
 
     @property
     def failed(self) -> bool:
-        return any(replay.failed for replay in self.replays)
+        return any(story.failed for story in self.stories)
 
     @property
     def actions(self) -> list[Json]:
-        return [action for replay in self.replays for action in replay.actions]
+        return [action for story in self.stories for action in story.actions]
 
     @property
-    def with_warnings(self) -> list[Replay]:
+    def with_warnings(self) -> list[PlayedStory]:
         """Stories that passed although an intent was unlikely, the most surprising first."""
-        warned = (replay for replay in self.replays if replay.surprises and not replay.failed)
-        return sorted(warned, key=lambda replay: -max(replay.surprises))
+        warned = (story for story in self.stories if story.surprises and not story.failed)
+        return sorted(warned, key=lambda story: -max(story.surprises))
 
     @cached_property
     def report(self) -> Json:
-        pairs = [pair for replay in self.replays for pair in replay.pairs]
-        total, right = len(self.replays), sum(not replay.failed for replay in self.replays)
+        pairs = [pair for story in self.stories for pair in story.pairs]
+        total, right = len(self.stories), sum(not story.failed for story in self.stories)
         whole = {
             "accuracy": right / total if total else 0.0,
             "correct": right,
@@ -112,7 +108,7 @@ class _Player:
         self._model, self._events, self._max_predictions = model, path.events(), max_predictions
         names = " > ".join(dict.fromkeys(block.story.name for block in path.blocks()))
         file = path.blocks()[-1].story.source.file
-        self._replay = Replay(f"{names} ({file})" if file else names)
+        self._story = PlayedStory(f"{names} ({file})" if file else names)
         self._tracker = model.tracker(names, ())
         self._actions_in_turn = 0
         # Of the last message, or None if it was not parsed.
@@ -120,7 +116,7 @@ class _Player:
         self._written_intent = ""
         self._prediction = Prediction(ACTION_LISTEN, None)
 
-    def play(self, e2e: bool) -> Replay:
+    def play(self, e2e: bool) -> PlayedStory:
         for index, event in enumerate(self._events):
             step, remark = event.metadata.get("step"), ""
             if isinstance(event, ev.ActionExecuted):
@@ -134,8 +130,8 @@ class _Player:
             if step is None and isinstance(event, ev.SlotSet):
                 step = SlotStep(event.key, event.value)
             if step and (remark or step != ActionStep(ACTION_LISTEN, source=step.source)):
-                self._replay.lines.append(Line(step, remark))
-        return self._replay
+                self._story.lines.append(Line(step, remark))
+        return self._story
 
     def _run(self, action: ev.ActionExecuted) -> None:
         name, predicted = action.action_name or "", self._prediction
@@ -154,13 +150,13 @@ class _Player:
         prediction, surprised = self._predict(expected), False
         if prediction.action == ACTION_UNLIKELY_INTENT != expected:
             severity = (prediction.action_metadata or {}).get("query_intent", {}).get("severity")
-            self._replay.surprises.append(severity or 0.0)
+            self._story.surprises.append(severity or 0.0)
             self._run(ev.ActionExecuted(ACTION_UNLIKELY_INTENT))
             prediction, surprised = self._predict(expected), True
         self._prediction, predicted = prediction, prediction.action
         if predicted != expected and predicted.startswith("utter_"):
             predicted = self._response_of(predicted, expected)
-        self._replay.actions.append(
+        self._story.actions.append(
             {
                 "action": expected,
                 "predicted": predicted,
@@ -189,7 +185,7 @@ class _Player:
 
     def _judge_message(self, step: UserStep) -> str:
         if not step.text:
-            self._replay.understanding.append((step.intent or "", step.intent or ""))
+            self._story.understanding.append((step.intent or "", step.intent or ""))
             return ""
         parsed = self._parsed = self._model.parse(step.text)
         intent = parsed["intent"]["name"] or ""
@@ -198,7 +194,7 @@ class _Player:
         # Words that stand in a story by themselves have no intent to get wrong.
         pairs = [(step.intent, intent)] if step.intent else []
         pairs += _entity_pairs(step.text, step.entities, parsed["entities"])
-        self._replay.understanding += pairs
+        self._story.understanding += pairs
         if all(expected == predicted for expected, predicted in pairs):
             return ""
         return f"predicted: {intent}: {annotate(step.text, parsed['entities'])}"
@@ -240,42 +236,3 @@ def _entity_pairs(text: str, expected: Sequence[Json], predicted: Sequence[Json]
         pairs += [(label, label) for label in sorted(ours & theirs)]
         pairs += zip_longest(sorted(ours - theirs), sorted(theirs - ours), fillvalue="None")
     return pairs
-
-
-def write_story_results(
-    result: StoryEvaluation, out: Path, *, successes: bool, errors: bool, warnings: bool, plot: bool
-) -> None:
-    out.mkdir(parents=True, exist_ok=True)
-    write_report(out / "story_report.json", result.report)
-    failed = [replay for replay in result.replays if replay.failed]
-    passed = [replay for replay in result.replays if not replay.failed]
-    for wanted, name, replays, if_none in (
-        (errors, "failed_test_stories.yml", failed, "No test story failed."),
-        (successes, "successful_test_stories.yml", passed, "No test story passed."),
-        (warnings, "stories_with_warnings.yml", result.with_warnings, "No test story has a warning."),
-    ):
-        if wanted:
-            (out / name).write_text(_as_yaml(replays) if replays else f"# {if_none}\n", "utf-8")
-    if plot and (actions := result.actions):
-        expected, predicted = ([action[key] for action in actions] for key in ("action", "predicted"))
-        plot_confusion(expected, predicted, "Action confusion matrix", out / "story_confusion_matrix.png")
-
-
-def _as_yaml(replays: Sequence[Replay]) -> str:
-    """Written a step at a time, since the emitter knows no comments."""
-    parts = [stories_to_yaml([], test=True), "stories:\n"]
-    for replay in replays:
-        parts += [dump_yaml([{"story": replay.name}]), "  steps:\n"]
-        parts += [textwrap.indent(_step(line), "  ") for line in replay.lines]
-    return "".join(parts)
-
-
-def _step(line: Line) -> str:
-    written = dump_yaml([step_as_json(line.step, test=bool(getattr(line.step, "text", None)))])
-    if not line.remark:
-        return written
-    comment = "# " + " ".join(line.remark.split())
-    first, _, rest = written.partition("\n")
-    # A comment may follow a whole value or the `|` that opens one, but may not stand inside a value.
-    fits = not rest.strip() or first.startswith("- intent:") or first.endswith(("|", "|-"))
-    return f"{first}  {comment}\n{rest}" if fits else f"{comment}\n{written}"

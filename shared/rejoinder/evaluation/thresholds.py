@@ -25,6 +25,8 @@ STEPS = [step / 20 for step in range(20)]
 
 
 class Trial(NamedTuple):
+    """One example, and what the model made of it."""
+
     example: Example
     # The classifier's choice, whatever the fallback made of it.
     guess: Guess

@@ -19,14 +19,19 @@ _NOT_FOR_A_MODEL = (cm.Restart, cm.StartSession, cm.Silence, cm.CodeChange, cm.R
 
 
 @dataclass
-class Verdict:
+class CheckedCommands:
+    """The commands that may be applied, and those that may not."""
+
     accepted: list[Command] = field(default_factory=list)
     # Each with the reason.
     refused: list[tuple[Command, str]] = field(default_factory=list)
 
 
-def check_commands(proposed: Sequence[Command], scene: Scene) -> Verdict:
-    """At least one command is accepted, if only `CannotHandle`."""
+def check_commands(proposed: Sequence[Command], scene: Scene) -> CheckedCommands:
+    """Sorts the commands into accepted and refused.
+
+    At least one command is accepted, if only `CannotHandle`.
+    """
     return _Check(scene).run(proposed[:_MAX_COMMANDS])
 
 
@@ -38,11 +43,11 @@ def active_flow_ids(scene: Scene, starting: Sequence[str]) -> list[str]:
 
 class _Check:
     def __init__(self, scene: Scene) -> None:
-        self._scene, self._question, self._verdict = scene, scene.question, Verdict()
+        self._scene, self._question, self._verdict = scene, scene.question, CheckedCommands()
         self._starting: list[str] = []
         self._is_cancelling = False
 
-    def run(self, proposed: Sequence[Command]) -> Verdict:
+    def run(self, proposed: Sequence[Command]) -> CheckedCommands:
         commands = [command for command in map(self._simplified, proposed) if self._is_admitted(command)]
         # What a value is for depends on the flows that the same message starts or cancels.
         for kind in (cm.CancelFlow, cm.StartFlow, cm.SetSlot):

@@ -7,7 +7,7 @@ from rejoinder.conversation import events as ev
 from rejoinder.flows import commands as cm
 from rejoinder.flows.commands import Command
 from rejoinder.flows.draft import Draft
-from rejoinder.flows.frames import CORRECTION, sound_copy
+from rejoinder.flows.frames import CORRECTION, well_formed_copy
 from rejoinder.flows.scene import Scene, Task
 from rejoinder.jsontext import Json
 
@@ -37,7 +37,7 @@ def _must_wait(draft: Draft, pattern: Json) -> bool:
     slots = pattern["corrected_slots"]
     is_open = len(slots) > 1 or any(_VALIDATOR + it in draft.domain.user_actions for it in slots)
     # While it waited, the flow would take the pattern's answers for its own.
-    shares_slots = not draft.trained.shared_slots.isdisjoint(draft.trained.passing_slots[CORRECTION])
+    shares_slots = not draft.trained.shared_slots.isdisjoint(draft.trained.reset_at_end[CORRECTION])
     return is_open and pattern is draft.frames[-1] and not (pattern.get("is_reset_only") or shares_slots)
 
 
@@ -55,7 +55,7 @@ def go_on_with_pattern(draft: Draft, task: Task) -> None:
         if slot not in unchecked and (value := draft.slots.get(slot)) not in (None, earlier)
     }
     outcome = {"corrected_slots": kept, "new_slot_values": list(kept.values())} if kept else {}
-    draft.frames.append(sound_copy(waiting["pattern"]) | outcome | {"is_reset_only": not kept})
+    draft.frames.append(well_formed_copy(waiting["pattern"]) | outcome | {"is_reset_only": not kept})
 
 
 def unless_repeated(command: Command, scene: Scene) -> Command:

@@ -15,7 +15,7 @@ _OR = {"en": "or", "de": "oder", "es": "o", "fr": "ou", "pt": "ou"}
 
 
 class Draft(Scene):
-    """The tracker is left as it was."""
+    """A scene that can be changed. The tracker is left as it was."""
 
     def __init__(self, trained: TrainedFlows, tracker: Tracker) -> None:
         super().__init__(trained, tracker)
@@ -53,15 +53,15 @@ class Draft(Scene):
 
     def release_slots(self, root: Json, keeping: Collection[str] = ()) -> None:
         """For a flow that has left the stack. Not even a persisted slot keeps an unchecked value."""
-        passing = self.trained.passing_slots.get(root["flow_id"], [])
+        to_reset = self.trained.reset_at_end.get(root["flow_id"], [])
         # A flow that has changed or gone may no longer name all that it had filled.
         filled = [entry["slot"] for entry in root.get("trail", ())] if self.is_stale(root) else []
         in_use = (task.answered for task in self.tasks if "interrupted" not in task.root)
         kept = {*keeping, *(slot for slots in in_use for slot in slots)}
         for name, earlier in root.get("unchecked", {}).items():
-            if name not in (*passing, *kept) and self.slots.get(name, earlier) != earlier:
+            if name not in (*to_reset, *kept) and self.slots.get(name, earlier) != earlier:
                 self.set_slot(name, earlier)
-        self.reset(slot for slot in (*passing, *filled) if slot not in kept)
+        self.reset(slot for slot in (*to_reset, *filled) if slot not in kept)
 
     def reset(self, names: Iterable[str]) -> None:
         for name in names:
@@ -123,7 +123,7 @@ class Draft(Scene):
     def _interrupt(self, tasks: Iterable[Task]) -> None:
         for task in tasks:
             if "interrupted" not in task.root:
-                own = [*self.trained.passing_slots.get(task.flow_id, ()), *self.questions_of(task.flow_id)]
+                own = [*self.trained.reset_at_end.get(task.flow_id, ()), *self.questions_of(task.flow_id)]
                 task.root["interrupted"] = {
                     it: self.slots[it] for it in own if it in self.trained.shared_slots
                 }
@@ -139,7 +139,7 @@ class Draft(Scene):
     def dismiss(self, patterns: Iterable[Json]) -> None:
         for frame in list(patterns):
             self.remove([frame])
-            self.reset(self.trained.passing_slots.get(str(frame.get("flow_id")), ()))
+            self.reset(self.trained.reset_at_end.get(str(frame.get("flow_id")), ()))
 
     def clear(self, sparing: Json | None = None) -> None:
         for task in reversed(self.tasks):

@@ -12,12 +12,12 @@ from rejoinder.conversation.tracker import Tracker
 from rejoinder.errors import NewerModelError
 from rejoinder.flows import commands as cm
 from rejoinder.flows.draft import Draft
-from rejoinder.flows.frames import INTERNAL_ERROR, sound_copy
+from rejoinder.flows.frames import INTERNAL_ERROR, well_formed_copy
 from rejoinder.flows.generator import Ask
 from rejoinder.flows.policy import Move, next_move
 from rejoinder.flows.repair import apply_commands
 from rejoinder.flows.trained import FLOWS_FILE, FORMAT, TrainedFlows
-from rejoinder.flows.understanding import Reader, Understanding
+from rejoinder.flows.understanding import CommandReader, Understanding
 from rejoinder.project.domain import Domain
 from rejoinder.project.flows import Flow
 
@@ -39,7 +39,7 @@ class FlowEngine(TrainedFlows):
     def understand(
         self, message: ev.UserUttered, tracker: Tracker, ask: Ask, now: float, *, is_trusted: bool = False
     ) -> Understanding:
-        return Reader(message, Draft(self, tracker), ask, now, is_trusted=is_trusted).read()
+        return CommandReader(message, Draft(self, tracker), ask, now, is_trusted=is_trusted).read()
 
     def apply(self, commands: Sequence[cm.Command], tracker: Tracker) -> list[ev.Event]:
         apply_commands(draft := Draft(self, tracker), commands)
@@ -59,7 +59,7 @@ class FlowEngine(TrainedFlows):
         """After a failure: go back to `before` if that is given, or else give up the flow at work."""
         draft = Draft(self, tracker)
         if before:
-            draft.frames = list(map(sound_copy, before.stack))
+            draft.frames = list(map(well_formed_copy, before.stack))
             for name, value in before.current_slot_values().items():
                 if draft.slots[name] != value:
                     draft.set_slot(name, value)

@@ -50,10 +50,10 @@ def is_user_flow(frame: Json) -> bool:
     return frame.get("type") == "flow"
 
 
-def sound_copy(frame: Json) -> Json:
-    """An action or the API can put anything on the stack. What is malformed of our own keys is left out."""
+def well_formed_copy(frame: Json) -> Json:
+    """The frame without those of our own keys that are malformed. An action or the API can set any."""
     trail, correction = frame.get("trail"), frame.get("correction")
-    is_sound = {
+    is_well_formed = {
         "trail": isinstance(trail, list) and all(isinstance(it, dict) and "slot" in it for it in trail),
         "unchecked": isinstance(frame.get("unchecked"), dict),
         "correction": isinstance(correction, dict)
@@ -62,7 +62,7 @@ def sound_copy(frame: Json) -> Json:
         "halves": isinstance(frame.get("halves"), dict),
     }
     ids = {key: str(frame.get(key)) for key in ("flow_id", "step_id")}
-    return {key: value for key, value in frame.items() if is_sound.get(key, True)} | ids
+    return {key: value for key, value in frame.items() if is_well_formed.get(key, True)} | ids
 
 
 def given_context(frame: Json) -> Json:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from rejoinder.errors import LlmError
-from rejoinder.flows.answers import read_commands
 from rejoinder.flows.commands import Command
+from rejoinder.flows.llm_answers import read_commands
 from rejoinder.flows.prompt import prompt_variables
 from rejoinder.flows.scene import Scene
 from rejoinder.flows.templates import render
@@ -35,7 +35,9 @@ class Proposal:
 
 
 def propose(text: str, scene: Scene, ask: Ask, now: float) -> Proposal | None:
-    """None if language models are off. The settings are `scene.trained.generator`, whose `llm` is set.
+    """The language model's commands for a message.
+
+    None if language models are off. The settings are `scene.trained.generator`, whose `llm` is set.
 
     The message is not yet in `scene.tracker`. An `LlmError` is for the caller to handle.
     """

@@ -32,6 +32,8 @@ _MAX_STEPS = 10_000
 
 @dataclass(frozen=True)
 class Move:
+    """The next action of the flows."""
+
     action: str
     # To be logged just before the action.
     events: list[ev.Event]
@@ -139,7 +141,7 @@ def _finish(draft: Draft, frame: Json) -> None:
     if frame["flow_id"] == COLLECT:
         draft.accept(frame["collect"])
     if not is_user_flow(frame):
-        draft.reset(draft.trained.passing_slots[frame["flow_id"]])
+        draft.reset(draft.trained.reset_at_end[frame["flow_id"]])
     elif frame.get("frame_type") != "call":
         draft.release_slots(frame)
 

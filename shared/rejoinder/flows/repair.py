@@ -71,7 +71,7 @@ def drop_changed_flows(draft: Draft) -> bool:
     changed, current = changed_tasks(draft), draft.task
     if current and current not in changed and not draft.topmost(frames.CONTINUE):
         for task in changed:
-            draft.cancel(task, keeping=draft.trained.passing_slots[current.flow_id])
+            draft.cancel(task, keeping=draft.trained.reset_at_end[current.flow_id])
         return True
     draft.dismiss(draft.waiting_patterns)
     for task in changed:

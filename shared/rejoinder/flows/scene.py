@@ -9,7 +9,7 @@ from rejoinder.conversation.names import LANGUAGE_SLOT
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.errors import FlowError
 from rejoinder.flows.conditions import parse_condition
-from rejoinder.flows.frames import COLLECT, NEXT, START, VALIDATE, context_of, is_user_flow, sound_copy
+from rejoinder.flows.frames import COLLECT, NEXT, START, VALIDATE, context_of, is_user_flow, well_formed_copy
 from rejoinder.flows.trained import TrainedFlows
 from rejoinder.jsontext import Json, as_list
 from rejoinder.project.flows import END, Flow, Step
@@ -48,16 +48,20 @@ class Task:
 
 @dataclass(frozen=True)
 class Question:
+    """The slot that the assistant has just asked for."""
+
     slot: str
     # None when a slot's own validation asks.
     step: Step | None
 
 
 class Scene:
+    """A copy of a tracker's stack and slots, read by a model's flows."""
+
     def __init__(self, trained: TrainedFlows, tracker: Tracker) -> None:
         self.trained, self.tracker = trained, tracker
         self.flows, self.domain = trained.flows, trained.domain
-        self.frames = list(map(sound_copy, tracker.stack))
+        self.frames = list(map(well_formed_copy, tracker.stack))
         self.slots = tracker.current_slot_values()
         # The message in hand and the turn's clock, by which dates are read.
         self.message, self.now = tracker.latest_message, tracker.latest_message.timestamp

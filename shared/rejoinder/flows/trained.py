@@ -44,24 +44,24 @@ class TrainedFlows:
         return questions
 
     @cached_property
-    def passing_slots(self) -> Mapping[str, list[str]]:
+    def reset_at_end(self) -> Mapping[str, list[str]]:
         """By flow, the slots that return to their initial values when it ends."""
-        passing = {}
+        to_reset = {}
         for flow in self.flows.values():
             family = with_called(flow, self.flows)
             steps = [step for it in family for step in it.steps.values()]
             kept = {slot for it in family for slot in it.persisted_slots}
             kept.update(step.name for step in steps if not step.reset_after_flow_ends)
             filled = (slot for step in steps for slot in step.filled_slots)
-            passing[flow.id] = [slot for slot in dict.fromkeys(filled) if slot not in kept]
-        return passing
+            to_reset[flow.id] = [slot for slot in dict.fromkeys(filled) if slot not in kept]
+        return to_reset
 
     @cached_property
     def shared_slots(self) -> frozenset[str]:
         """Those that one flow could reset while another still needs them."""
-        users = Counter(slot for slots in self.passing_slots.values() for slot in slots)
+        users = Counter(slot for slots in self.reset_at_end.values() for slot in slots)
         kept = {
-            slot for flow, asked in self.questions.items() for slot in asked.keys() - self.passing_slots[flow]
+            slot for flow, asked in self.questions.items() for slot in asked.keys() - self.reset_at_end[flow]
         }
         return frozenset(slot for slot, count in users.items() if count > 1 or slot in kept)
 

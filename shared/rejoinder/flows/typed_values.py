@@ -15,7 +15,7 @@ from rejoinder.flows.commands import Command, Origin
 from rejoinder.flows.scene import Scene
 from rejoinder.jsontext import Json
 from rejoinder.nlu.typed.moment import Moment
-from rejoinder.nlu.typed.passage import Source
+from rejoinder.nlu.typed.parsed import TextKind
 from rejoinder.nlu.typed.slot import Refusal, TypedSlot, has_a_rival
 
 
@@ -46,7 +46,7 @@ def with_clean_values(commands: Sequence[Command], scene: Scene, flow_ids: Seque
     for place, command in enumerate(commands):
         if clean.get(place) is not None:
             cleaned.append(replace(offers[place], value=clean[place]))
-        elif place not in offers or _source(offers[place], scene) is Source.VALUE:
+        elif place not in offers or _text_kind(offers[place], scene) is TextKind.VALUE:
             cleaned.append(command)
     return cleaned
 
@@ -82,21 +82,21 @@ def _read(
     slot, name = typed_slot(scene, offer.name), offer.name
     known = scene.slots[name] if Moment.of(scene.slots[name]) else half_of(scene, name)
     for earlier in (it for at, it in offers.items() if at < place and it.name == name):
-        known = slot.read(earlier.value, _source(earlier, scene), known=known) or known
-    return slot.read(offer.value, _source(offer, scene), known=known, **days)
+        known = slot.read(earlier.value, _text_kind(earlier, scene), known=known) or known
+    return slot.read(offer.value, _text_kind(offer, scene), known=known, **days)
 
 
 def _is_contested(command: Command, scene: Scene, asked: Sequence[str]) -> bool:
     if not isinstance(command, cm.SetSlot) or command.name not in scene.domain.typed_slots:
         return False
-    return _source(command, scene) is Source.REMARK and has_a_rival(command.name, asked, scene.domain)
+    return _text_kind(command, scene) is TextKind.REMARK and has_a_rival(command.name, asked, scene.domain)
 
 
-def _source(offer: cm.SetSlot, scene: Scene) -> Source:
+def _text_kind(offer: cm.SetSlot, scene: Scene) -> TextKind:
     takes_text = any(mapping["type"] == "from_text" for mapping in scene.mappings_of(offer.name))
     if not (takes_text and offer.origin is Origin.NLU and offer.value == scene.message.text):
-        return Source.VALUE
-    return Source.ANSWER if scene.question and scene.question.slot == offer.name else Source.REMARK
+        return TextKind.VALUE
+    return TextKind.ANSWER if scene.question and scene.question.slot == offer.name else TextKind.REMARK
 
 
 def _day_of(value: Any) -> date | None:

@@ -10,7 +10,7 @@ from rejoinder.conversation.names import INTENT_FALLBACK, ROUTE_SLOT
 from rejoinder.errors import LlmError
 from rejoinder.flows import commands as cm
 from rejoinder.flows import generator
-from rejoinder.flows.checking import Verdict, check_commands
+from rejoinder.flows.checking import CheckedCommands, check_commands
 from rejoinder.flows.commands import Command, Origin, commands_from_json
 from rejoinder.flows.corrections import unless_repeated
 from rejoinder.flows.draft import Draft
@@ -34,6 +34,8 @@ _BEGINNINGS = (cm.StartFlow, cm.Restart, cm.StartSession)
 
 @dataclass
 class Understanding:
+    """What a message asks for."""
+
     commands: list[Command]
     # To be added to the message's parse data.
     notes: Json
@@ -45,7 +47,7 @@ class Understanding:
         return any(isinstance(command, cm.Error) for command in self.commands)
 
 
-class Reader:
+class CommandReader:
     """Reads one message, which is not yet in the tracker.
 
     Commands that the parse data holds already stand in for the language model. That is how the API gives
@@ -69,7 +71,7 @@ class Reader:
             self._scene.dismiss(self._scene.waiting_patterns)
         direct = self._without_a_model()
         routing, is_for_flows = self._route(direct)
-        verdict = self._verdict(direct) if is_for_flows else Verdict()
+        verdict = self._verdict(direct) if is_for_flows else CheckedCommands()
         accepted = [unless_repeated(command, self._scene) for command in verdict.accepted]
         if has_lost_place:
             # The message may answer a question that is gone, so it counts only if it makes a fresh start.
@@ -111,7 +113,7 @@ class Reader:
         pairs = [pair for payload in offered for pair in (slots_in(payload) or {}).items()]
         return [cm.SetSlot(*pair, origin=Origin.BUTTON if pair in pairs else typed) for pair in slots.items()]
 
-    def _verdict(self, direct: Sequence[Command]) -> Verdict:
+    def _verdict(self, direct: Sequence[Command]) -> CheckedCommands:
         scene = self._scene
         if self._is_payload or any(command.origin is Origin.API for command in direct):
             return self._without_early_answers(direct)
@@ -135,7 +137,7 @@ class Reader:
         ]
         return check_commands([*direct, *agreeing], scene)
 
-    def _without_early_answers(self, direct: Sequence[Command]) -> Verdict:
+    def _without_early_answers(self, direct: Sequence[Command]) -> CheckedCommands:
         """An old button does not say which wording it stood under, so it confirms no more than an entity."""
         scene = self._scene
         verdict = check_commands(direct, scene)

@@ -114,8 +114,8 @@ def _review_routes(insights: Insights, models: Models, may_edit_project: bool) -
 
     def teach(call: Call) -> Json:
         from rejoinder.insights.review import check_known, set_reviewed
+        from rejoinder.project.entity_marks import annotate
         from rejoinder.project.example_writer import add_example
-        from rejoinder.project.nlu_reader import annotate
 
         if not may_edit_project:
             raise ConflictError(

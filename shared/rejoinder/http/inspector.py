@@ -13,6 +13,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute
 
 from rejoinder.channels.widget import HISTORY_EVENTS, WIDGET, entries_of
+from rejoinder.conversation.description import history_start
 from rejoinder.conversation.events import UserUttered, event_to_json
 from rejoinder.errors import (
     ConflictError,
@@ -223,7 +224,7 @@ class _Conversation:
         from rejoinder.evaluation.explanation import explain_turns
 
         events = self.assistant.history(self.id)
-        start = max(after if after <= len(events) else 0, len(events) - HISTORY_EVENTS)
+        start = history_start(after, len(events), HISTORY_EVENTS)
         turns = explain_turns(self.id, events, required(self.assistant.models.live()), start)
         said = [event.text or "" for event in events[:start] if isinstance(event, UserUttered)]
         return {

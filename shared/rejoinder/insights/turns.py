@@ -6,16 +6,16 @@ from typing import Any
 
 from rejoinder.conversation import events as ev
 from rejoinder.conversation import names
+from rejoinder.conversation.commands import commands_of
 from rejoinder.conversation.failures import failure_of
 from rejoinder.conversation.searches import search_of
-from rejoinder.evaluation.flow_turns import commands_of
 from rejoinder.flows import frames
 from rejoinder.insights.rows import CANCELLED, COMPLETED, FAILED, LEFT, Message, Task, folded, name_of
 from rejoinder.insights.tasks import FLOW, FORM, Tasks
 from rejoinder.jsontext import digest, dumps
 from rejoinder.llm.completion import token_count
+from rejoinder.project.entity_marks import annotate
 from rejoinder.project.flows import PATTERN_PREFIX
-from rejoinder.project.nlu_reader import annotate
 from rejoinder.storage.encoding import legible
 
 NewTask = Callable[[str, str, Message], Task]

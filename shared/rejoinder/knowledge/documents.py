@@ -9,8 +9,8 @@ from rejoinder.conversation.tracker import Tracker
 from rejoinder.encoder import Encoder
 from rejoinder.errors import ActionFailedError, NewerModelError
 from rejoinder.jsontext import Json
-from rejoinder.knowledge.index import PASSAGES_FILE, Index, Wanted, wanted_by
-from rejoinder.knowledge.judging import RIVALS, Reading, confidence, read_best
+from rejoinder.knowledge.index import PASSAGES_FILE, Index, SearchText, search_texts
+from rejoinder.knowledge.judging import RIVALS, RankedHit, confidence, read_best
 from rejoinder.knowledge.passages import HEADING_SEPARATOR, Hit, Passage
 from rejoinder.knowledge.questions import Question, question_from, typed_texts
 from rejoinder.knowledge.quoting import quotation
@@ -33,7 +33,7 @@ class Query:
     """What a store outside the archive is asked."""
 
     question: Question
-    wanted: Sequence[Wanted]
+    wanted: Sequence[SearchText]
     words: Words
     tracker: Tracker
 
@@ -84,7 +84,7 @@ class Documents:
             hits = self._in_the_archive(question)
         elif retrieve:
             hits = retrieve(
-                Query(question, wanted_by(question, self._encoder, self.words), self.words, tracker)
+                Query(question, search_texts(question, self._encoder, self.words), self.words, tracker)
             )
         else:
             raise ActionFailedError("The documents are in a vector store, and none is set up here.")
@@ -92,7 +92,7 @@ class Documents:
 
     def _search_index(self, question: Question) -> Sequence[Hit]:
         assert self._index
-        return self._index.search(wanted_by(question, self._encoder, self.words), FOUND)
+        return self._index.search(search_texts(question, self._encoder, self.words), FOUND)
 
     def _meant(self, text: str) -> str:
         return self._speller.mended(text, tokens.words(text))[0]
@@ -130,7 +130,7 @@ class Documents:
         )
         return bool(is_other and is_bare)
 
-    def _confidence(self, best: Reading, hits: Sequence[Hit]) -> float:
+    def _confidence(self, best: RankedHit, hits: Sequence[Hit]) -> float:
         return confidence(best, hits, self.settings["usual_lead"], self._reranker)
 
 

@@ -24,7 +24,7 @@ _LEANING_WEIGHT, _CONTEXT_WEIGHT = 0.5, 0.15
 
 
 @dataclass(frozen=True, slots=True)
-class Wanted:
+class SearchText:
     """One text of a search, and how much it counts."""
 
     weight: float
@@ -32,17 +32,17 @@ class Wanted:
     terms: Sequence[str]
 
 
-def wanted_by(question: Question, encoder: Encoder, words: Words) -> list[Wanted]:
+def search_texts(question: Question, encoder: Encoder, words: Words) -> list[SearchText]:
     texts = {question.text: 1.0}
     if question.context:
         texts.setdefault(question.context, _LEANING_WEIGHT if question.leans else _CONTEXT_WEIGHT)
     return [
-        Wanted(weight, encoder.vector(text), sorted(set(map(stem, words.topic(text)))))
+        SearchText(weight, encoder.vector(text), sorted(set(map(stem, words.topic(text)))))
         for text, weight in texts.items()
     ]
 
 
-def main_text(wanted: Sequence[Wanted]) -> int:
+def main_text(wanted: Sequence[SearchText]) -> int:
     """Whose words a passage should have. "How much is it?" has none of its own."""
     return 0 if wanted[0].terms else -1
 
@@ -63,7 +63,7 @@ class Index:
         with np.load(folder / ARRAYS_FILE) as arrays:
             return cls(stored["passages"], stored["terms"], dict(arrays))
 
-    def search(self, wanted: Sequence[Wanted], limit: int) -> list[Hit]:
+    def search(self, wanted: Sequence[SearchText], limit: int) -> list[Hit]:
         """The best first."""
         shares = [
             self._scores.sum(it.terms) / (sum(map(self._weights.rarity, it.terms)) or 1) for it in wanted

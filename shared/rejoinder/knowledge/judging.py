@@ -26,7 +26,9 @@ _LOGITS_A_STEP = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class RankedHit:
+    """A passage that was found, with the reranker's score for it."""
+
     hit: Hit
     logit: float
     # The wording of the question that the passage answers best.
@@ -37,9 +39,9 @@ class Reading:
         return self.logit + _FOR_SCORE * self.hit.score
 
 
-def read_best(question: Question, hits: Sequence[Hit], reranker: Reranker, words: Words) -> list[Reading]:
+def read_best(question: Question, hits: Sequence[Hit], reranker: Reranker, words: Words) -> list[RankedHit]:
     """The best first."""
-    readings: list[Reading] = []
+    readings: list[RankedHit] = []
     for hit in hits[:_MOST_READ]:
         leader = max((it.standing for it in readings), default=-math.inf)
         if hit.score < hits[0].score - _FAR_BEHIND or leader > _HARDLY_BEATEN + _FOR_SCORE * hit.score:
@@ -53,11 +55,11 @@ def read_best(question: Question, hits: Sequence[Hit], reranker: Reranker, words
         ):
             # "Is it free?" is about the wifi, whatever else may be free.
             logit += _FOR_ANOTHER_SUBJECT / max(len(words.topic(question.core)), 1) ** 2
-        readings.append(Reading(hit, logit, asked))
+        readings.append(RankedHit(hit, logit, asked))
     return sorted(readings, key=lambda it: -it.standing)
 
 
-def confidence(best: Reading, hits: Sequence[Hit], usual_lead: float | None, reranker: Reranker) -> float:
+def confidence(best: RankedHit, hits: Sequence[Hit], usual_lead: float | None, reranker: Reranker) -> float:
     """`usual_lead` is how far the right passage tends to stand out in these documents, if known.
 
     The reranker likes any passage on the right subject. So what the document's bare title gets is held

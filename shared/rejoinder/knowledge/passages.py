@@ -48,6 +48,8 @@ class Passage:
 
 @dataclass(frozen=True, slots=True)
 class Hit:
+    """A passage that a search found."""
+
     passage: Passage
     # By meaning and by shared words. It is about 1 for a close match, and about 0 for none.
     score: float

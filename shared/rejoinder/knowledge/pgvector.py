@@ -15,7 +15,7 @@ import numpy as np
 from rejoinder.encoder import Floats
 from rejoinder.errors import MissingExtraError, ProjectError, UnavailableError
 from rejoinder.jsontext import Json
-from rejoinder.knowledge.index import WORDS_WEIGHT, Wanted, main_text
+from rejoinder.knowledge.index import WORDS_WEIGHT, SearchText, main_text
 from rejoinder.knowledge.passages import Hit, Passage
 from rejoinder.knowledge.terms import TermWeights
 from rejoinder.project.endpoints import Endpoint
@@ -46,6 +46,8 @@ _SEARCH = """
 
 
 class Database:
+    """The connections to PostgreSQL, and the names of one collection's tables."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         options = dict(endpoint.options)
         collection = str(options.pop("collection", None) or "rejoinder_passages")
@@ -109,7 +111,7 @@ class PgvectorIndex:
         self._database, self._version, self._seconds = database, store["version"], seconds
         self._weights = TermWeights(store["holders"], store["passages"], store["mean_length"])
 
-    def search(self, wanted: Sequence[Wanted], limit: int) -> list[Hit]:
+    def search(self, wanted: Sequence[SearchText], limit: int) -> list[Hit]:
         vector = np.add.reduce([it.weight * it.vector for it in wanted])
         given = {"version": self._version, "vector": vector_text(vector), "limit": 2 * limit}
         with self._database.transaction() as cursor:
@@ -129,7 +131,7 @@ class PgvectorIndex:
             hits.append(Hit(Passage(*passage), cosine + WORDS_WEIGHT * by_words, shares[main_text(wanted)]))
         return sorted(hits, key=lambda hit: (-hit.score, hit.passage.citation))[:limit]
 
-    def _rarest(self, wanted: Sequence[Wanted]) -> list[str]:
+    def _rarest(self, wanted: Sequence[SearchText]) -> list[str]:
         terms, room = list[str](), _BY_WORDS
         for term in sorted({term for it in wanted for term in it.terms}, key=self._weights.holders):
             if (room := room - self._weights.holders(term)) >= 0:

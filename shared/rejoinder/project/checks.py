@@ -16,10 +16,10 @@ from rejoinder.project.config import Component
 from rejoinder.project.domain import Domain
 from rejoinder.project.files import find_files
 from rejoinder.project.flow_defaults import default_responses
-from rejoinder.project.loading import Project, all_steps
+from rejoinder.project.loading import Project
 from rejoinder.project.nlu_data import Example
 from rejoinder.project.nodes import located, suggestion
-from rejoinder.project.stories import ActionStep, LoopStep, SlotStep, Step, UserStep
+from rejoinder.project.stories import ActionStep, LoopStep, SlotStep, Step, UserStep, all_steps
 from rejoinder.project.typed_slots import default_texts
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,10 @@ _DEFAULT_RESPONSES = (*_FALLBACK_RESPONSES.values(), "utter_restart", "utter_bac
 
 
 class Severity(IntEnum):
-    """Errors stop training or fail Rasa's validation. What Rasa does not look for is advice."""
+    """How grave a finding is.
+
+    Errors stop training or fail Rasa's validation. What Rasa does not look for is advice.
+    """
 
     ADVICE = 0
     WARNING = 1
@@ -43,6 +46,8 @@ class Severity(IntEnum):
 
 @dataclass(frozen=True)
 class Finding:
+    """One mistake in a project, and where it is."""
+
     severity: Severity
     message: str
     source: Source | None = None
@@ -97,7 +102,7 @@ def _baffling_mistakes(project: Project) -> list[Finding]:
 
 
 def distinct(findings: Iterable[Finding]) -> list[Finding]:
-    """A name that is missing in ten places is one mistake, shown where it is gravest."""
+    """Each finding once. A name that is missing in ten places is one mistake, shown where it is gravest."""
     kept: dict[str, Finding] = {}
     for finding in findings:
         if finding.severity > kept.setdefault(finding.message, finding).severity:

@@ -81,7 +81,10 @@ class Component:
 
 @dataclass(frozen=True)
 class Config:
-    """The reader has already put Rasa's defaults in place of an empty pipeline or policy list."""
+    """A project's `config.yml`.
+
+    The reader has already put Rasa's defaults in place of an empty pipeline or policy list.
+    """
 
     language: str = "en"
     pipeline: Sequence[Component] = ()

@@ -48,7 +48,10 @@ def data_documents(paths: Sequence[Path]) -> list[Node]:
 
 
 def documents_with(keys: Collection[str], files: Iterable[Path]) -> list[Node]:
-    """A file that shows no sign of being a project's is someone else's, and may be anything."""
+    """The files that have any of these sections, parsed.
+
+    A file that shows no sign of being a project's is someone else's, and may be anything.
+    """
     mention = re.compile(rf"^[^\S\n]*[{{\"']*({'|'.join(keys)})[\"']?\s*:", re.MULTILINE | re.IGNORECASE)
     found = []
     for file in files:

@@ -17,7 +17,10 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 
 @dataclass(frozen=True, slots=True)
 class SessionConfig:
-    """The expiration time is in minutes; with zero, sessions never expire."""
+    """When a session expires, and whether its slots carry over.
+
+    The expiration time is in minutes; with zero, sessions never expire.
+    """
 
     session_expiration_time: float = 60
     carry_over_slots: bool = True
@@ -57,10 +60,10 @@ class Domain:
 
     @classmethod
     def load(cls, paths: str | Path | Sequence[str | Path]) -> "Domain":
-        from rejoinder.project.domain_reader import joined, read_domain_part
+        from rejoinder.project.domain_reader import read_domain_part, whole_domain
 
         listed = [paths] if isinstance(paths, str | Path) else paths
-        return Domain(*joined([read_domain_part(Path(path)) for path in listed]))
+        return Domain(*whole_domain([read_domain_part(Path(path)) for path in listed]))
 
     @classmethod
     def from_path(cls, path: str | Path) -> "Domain":

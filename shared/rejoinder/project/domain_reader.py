@@ -37,18 +37,22 @@ _SETTINGS = (
     "send_domain",
 )
 # What a `Domain` is made of: its data, and where each name was declared.
-Joined = tuple[Json, Mapping[tuple[str, str], Source]]
+DomainData = tuple[Json, Mapping[tuple[str, str], Source]]
 
 
 @dataclass
 class DomainPart:
+    """What one or more of a domain's files declare."""
+
     data: Json = field(default_factory=dict)
     # Where each name was declared, by section and name.
     sources: dict[tuple[str, str], Source] = field(default_factory=dict)
 
 
 def merged(parts: Sequence[DomainPart], *, may_override: bool) -> DomainPart:
-    """A later part's names come before an earlier one's.
+    """Several parts as one.
+
+    A later part's names come before an earlier one's.
 
     A project may override what it imports. Among its own files, nothing says which definition was meant.
     """
@@ -60,14 +64,14 @@ def merged(parts: Sequence[DomainPart], *, may_override: bool) -> DomainPart:
         whole.sources |= part.sources
     for part in filled:
         whole.data |= {key: value for key, value in part.data.items() if value and not whole.data.get(key)}
-    whole.data |= {section: _joined(section, filled, may_override) for section in (*_LISTS, *_TABLES)}
+    whole.data |= {section: _merged_section(section, filled, may_override) for section in (*_LISTS, *_TABLES)}
     whole.data["e2e_actions"] = sorted({text for part in filled for text in part.data.get("e2e_actions", ())})
     sessions = (part.data.get("session_config") for part in filled)
     whole.data["session_config"] = next((it for it in sessions if it and it != DEFAULT_SESSION_CONFIG), None)
     return whole
 
 
-def _joined(section: str, parts: Sequence[DomainPart], may_override: bool) -> Any:
+def _merged_section(section: str, parts: Sequence[DomainPart], may_override: bool) -> Any:
     tables = [by_name(part.data.get(section)) for part in parts]
     first: Json = {}
     places: dict[str, Source | None] = {}
@@ -100,7 +104,7 @@ def name_of(entry: str | Json) -> str:
     return entry if isinstance(entry, str) else next(iter(entry))
 
 
-def finished(data: Json) -> Json:
+def as_served(data: Json) -> Json:
     """The shape that Rasa serves: no empty section, sorted intents, a version and session settings."""
     data = {"version": FORMAT_VERSION} | {
         key: value for key, value in data.items() if value not in (None, "", [], {})
@@ -110,17 +114,20 @@ def finished(data: Json) -> Json:
     return data | {"session_config": data.get("session_config") or dict(DEFAULT_SESSION_CONFIG)}
 
 
-def domain_from_yaml(text: str) -> Joined:
+def domain_from_yaml(text: str) -> DomainData:
     with _as_domain_fault():
-        return joined([domain_part(parse_document(text))])
+        return whole_domain([domain_part(parse_document(text))])
 
 
-def domain_from_dicts(dicts: Sequence[Json]) -> Joined:
-    return joined([domain_part(Node.of(data)) for data in dicts])
+def domain_from_dicts(dicts: Sequence[Json]) -> DomainData:
+    return whole_domain([domain_part(Node.of(data)) for data in dicts])
 
 
-def joined(parts: Sequence[DomainPart], *, has_flows: bool | None = None) -> Joined:
-    """Where parts disagree, the earlier one wins. `has_flows` is None for a domain read without its data."""
+def whole_domain(parts: Sequence[DomainPart], *, has_flows: bool | None = None) -> DomainData:
+    """The parts as one domain in Rasa 3's shape.
+
+    Where parts disagree, the earlier one wins. `has_flows` is None for a domain read without its data.
+    """
     whole = merged(parts, may_override=True)
     slots = dict(whole.data.get("slots") or {})
     for name, slot in slots.items():
@@ -136,7 +143,7 @@ def joined(parts: Sequence[DomainPart], *, has_flows: bool | None = None) -> Joi
             )
         if place or has_flows:
             slots[name] = slot | {"mappings": [{"type": "from_llm"}]}
-    return finished(upgraded(whole.data | {"slots": slots})), whole.sources
+    return as_served(upgraded(whole.data | {"slots": slots})), whole.sources
 
 
 def read_domain_part(path: Path) -> DomainPart:

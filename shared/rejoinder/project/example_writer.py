@@ -13,9 +13,10 @@ from rejoinder.masking.policy import Policy
 from rejoinder.masking.stand_ins import masker_for_files, with_samples
 from rejoinder.private import STATE_FOLDER, private_file
 from rejoinder.project.documents import FORMAT_VERSION, data_documents
+from rejoinder.project.entity_marks import parse_annotated
 from rejoinder.project.files import YAML_SUFFIXES, read_text, usual_folder
 from rejoinder.project.nlu_data import Example
-from rejoinder.project.nlu_reader import nlu_from_documents, nlu_from_yaml, parse_annotated
+from rejoinder.project.nlu_reader import nlu_from_documents, nlu_from_yaml
 from rejoinder.project.yaml_edit import edited
 from rejoinder.project.yaml_io import Block, Quoted, dump_yaml, parse_yaml
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from rejoinder.conversation.names import ACTION_TRIGGER_SEARCH, LANGUAGE_SLOT
 from rejoinder.project.config import Config
 from rejoinder.project.domain import Domain
-from rejoinder.project.domain_reader import by_name, domain_part, finished, joined
+from rejoinder.project.domain_reader import as_served, by_name, domain_part, whole_domain
 from rejoinder.project.flow_reader import flows_from_documents
 from rejoinder.project.flows import DEFAULTS_FILE, Flow
 from rejoinder.project.nodes import Node
@@ -32,7 +32,9 @@ def _document() -> Node:
 def with_defaults(
     domain: Domain, flows: Mapping[str, Flow], config: Config
 ) -> tuple[Domain, dict[str, Flow]]:
-    defaults, _ = joined([domain_part(_document().only(("intents", "slots", "responses")))], has_flows=True)
+    defaults, _ = whole_domain(
+        [domain_part(_document().only(("intents", "slots", "responses")))], has_flows=True
+    )
     defaults["slots"][LANGUAGE_SLOT]["initial_value"] = config.language_tag
     if config.additional_languages:
         languages = [config.language_tag, *config.additional_languages]
@@ -45,7 +47,7 @@ def with_defaults(
         # The project's action asks in place of our response.
         if f"action_ask_{slot}" in domain.user_actions and f"utter_ask_{slot}" not in domain.responses:
             added["responses"].pop(f"utter_ask_{slot}", None)
-    data = finished(own | added | {"intents": list(added["intents"].values())})
+    data = as_served(own | added | {"intents": list(added["intents"].values())})
     patterns = {name: it for name, it in default_patterns().items() if name not in flows}
     if config.search_policy and (search := patterns.get("pattern_search")):
         steps = {key: replace(step, name=ACTION_TRIGGER_SEARCH) for key, step in search.steps.items()}

@@ -36,6 +36,8 @@ class Rejection:
 
 @dataclass(frozen=True, slots=True)
 class Step:
+    """One step of a flow."""
+
     id: str
     kind: StepKind
     # The action to run, the slot to collect, or the flow to call or link to.
@@ -70,6 +72,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Flow:
+    """One task's steps, and what may start it."""
+
     id: str
     # By id, in the order written. The flow begins with the first.
     steps: Mapping[str, Step]

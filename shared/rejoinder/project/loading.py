@@ -1,8 +1,7 @@
 """Loads a whole project, with the projects that its configuration lists under `imports`."""
 
 import logging
-import os
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -10,26 +9,35 @@ from typing import TypeVar
 from rejoinder.errors import DomainError, ProjectError
 from rejoinder.jsontext import Json
 from rejoinder.project.config import CONFIG_KEYS, Config, config_from_document, read_config_document
-from rejoinder.project.documents import data_documents, documents_with, json_document
+from rejoinder.project.documents import data_documents, documents_with
 from rejoinder.project.domain import Domain
 from rejoinder.project.domain_reader import (
     DomainPart,
+    as_served,
     by_name,
     defined_twice,
     domain_part,
-    finished,
-    joined,
     read_domain_part,
+    whole_domain,
 )
-from rejoinder.project.files import YAML_SUFFIXES, find_files, usual_file, usual_folder
+from rejoinder.project.files import find_files, usual_file, usual_folder
 from rejoinder.project.flow_defaults import with_defaults
 from rejoinder.project.flow_reader import flows_from_documents
 from rejoinder.project.flows import Flow
+from rejoinder.project.imports import TRAINING_DATA, imported_documents
 from rejoinder.project.nlu_data import NluData
 from rejoinder.project.nlu_reader import nlu_from_documents
 from rejoinder.project.nodes import Node, located
 from rejoinder.project.response_reader import read_responses
-from rejoinder.project.stories import ActionStep, OrStep, Rule, SlotStep, Step, Story, StoryData, UserStep
+from rejoinder.project.stories import (
+    ActionStep,
+    OrStep,
+    SlotStep,
+    Step,
+    StoryData,
+    UserStep,
+    all_steps,
+)
 from rejoinder.project.story_reader import stories_from_documents
 from rejoinder.project.strays import DATA_KEYS, DOMAIN_KEYS, check_sections
 from rejoinder.project.typed_slots import with_typed_defaults
@@ -38,64 +46,14 @@ from rejoinder.project.yaml_io import parse_document
 logger = logging.getLogger(__name__)
 
 _DECLARATIONS = ("intents", "entities", "slots", "forms", "actions")
-_TRAINING_DATA = ("nlu", "stories", "rules", "flows")
 
 _Step = TypeVar("_Step", bound=Step)
 
 
-def imported_documents(config: Node) -> tuple[list[Node], list[Node]]:
-    """The domain files and the data files of everything imported, directly or not."""
-    if "MultiProjectImporter" not in _importers(config):
-        if config["imports"].value:
-            raise config["imports"].fault(
-                "'imports' has no effect without 'importers: [{name: MultiProjectImporter}]'. Add that, or "
-                "remove 'imports'."
-            )
-        return [], []
-    files: dict[Path, Path] = {Path(config.file).resolve(): Path(config.file)}
-    _follow(config, files)
-    wanted = [file for file in files.values() if not _is_config(file) and not file.name.startswith("test_")]
-    documents = documents_with(
-        (*DOMAIN_KEYS, *DATA_KEYS), (file for file in wanted if file.suffix != ".json")
-    )
-    domains = [document.only((*DOMAIN_KEYS, "version", "config")) for document in documents]
-    data = [document.only(_TRAINING_DATA) for document in documents]
-    data += [document for file in wanted if file.suffix == ".json" and (document := json_document(file))]
-    return domains, data
-
-
-def _importers(config: Node) -> set[str]:
-    names = set()
-    for item in config["importers"].items("'importers'"):
-        name = item["name"].name("the importer's 'name'")
-        if (short := name.rpartition(".")[2]) not in ("MultiProjectImporter", "RasaFileImporter"):
-            raise item.fault(
-                f"The importer '{name}' cannot run here. Save its data as YAML files in data/, and remove it."
-            )
-        names.add(short)
-    return names
-
-
-def _follow(config: Node, files: dict[Path, Path]) -> None:
-    for item in config["imports"].items("'imports'"):
-        path = Path(os.path.normpath(Path(config.file).parent / item.name("an import")))
-        if not path.exists():
-            raise item.fault(
-                f"There is no file or folder '{path}' to import. Correct this line, or remove it."
-            )
-        for file in find_files([path], (*YAML_SUFFIXES, ".json")):
-            if file.resolve() not in files:
-                files[file.resolve()] = file
-                if _is_config(file):
-                    _follow(read_config_document(file), files)
-
-
-def _is_config(file: Path) -> bool:
-    return file.stem.lower() == "config" and file.suffix.lower() in YAML_SUFFIXES
-
-
 @dataclass(frozen=True)
 class Project:
+    """All that a model is trained from."""
+
     config: Config
     domain: Domain
     nlu: NluData
@@ -105,7 +63,10 @@ class Project:
 
 
 def load_project(config: Path | None, domain: Path | None, data: Sequence[Path]) -> Project:
-    """None stands for a file that the project does without. A path that is given must exist."""
+    """Reads and checks a project's files.
+
+    None stands for a file that the project does without. A path that is given must exist.
+    """
     settings = read_config_document(config)
     imported_domains, imported_data = imported_documents(settings)
     own_data = data_documents(data)
@@ -114,7 +75,7 @@ def load_project(config: Path | None, domain: Path | None, data: Sequence[Path])
     documents = {Path(document.file).resolve(): document for document in (*imported_data, *own_data)}
     if domain:
         _check_nothing_is_lost(parts[0], own_data, documents.keys())
-    whole = Domain(*joined(parts, has_flows=_has_flows(documents.values())))
+    whole = Domain(*whole_domain(parts, has_flows=_has_flows(documents.values())))
     if domain:
         _check_no_domain_lies_unread(whole, documents_with(_DECLARATIONS, find_files(data)))
     return _assembled(config_from_document(settings), whole, list(documents.values()))
@@ -153,8 +114,8 @@ def project_from_yaml(text: str) -> Project:
     check_sections(document.only(sections.keys() - set(CONFIG_KEYS)))
     domain_keys = {*DOMAIN_KEYS, "config", "version"}
     config = config_from_document(document.only(sections.keys() - domain_keys - set(DATA_KEYS)))
-    data = [document.only(_TRAINING_DATA)]
-    domain = Domain(*joined([domain_part(document.only(domain_keys))], has_flows=_has_flows(data)))
+    data = [document.only(TRAINING_DATA)]
+    domain = Domain(*whole_domain([domain_part(document.only(domain_keys))], has_flows=_has_flows(data)))
     return _assembled(config, domain, data)
 
 
@@ -197,7 +158,7 @@ def _assembled(config: Config, domain: Domain, documents: Sequence[Node]) -> Pro
                 "'influence_conversation: false'.",
                 place,
             )
-    domain = Domain(finished(_with_bot_texts(_with_retrieval(domain, nlu), stories)), domain.sources)
+    domain = Domain(as_served(_with_bot_texts(_with_retrieval(domain, nlu), stories)), domain.sources)
     if flows := flows_from_documents(documents):
         domain, flows = with_defaults(domain, flows, config)
     if domain.typed_slots:
@@ -248,15 +209,3 @@ def _with_retrieval(domain: Domain, nlu: NluData) -> Json:
 def _with_bot_texts(data: Json, stories: StoryData) -> Json:
     texts = {step.text for step in all_steps(stories) if isinstance(step, ActionStep) and step.text}
     return data | {"e2e_actions": sorted(texts.union(data.get("e2e_actions", ())))} if texts else data
-
-
-def all_steps(stories: StoryData) -> Iterator[Step]:
-    """Every step, with rules' conditions and the alternatives of each `or`."""
-    blocks: list[Story | Rule] = [*stories.stories, *stories.rules]
-    for block in blocks:
-        yield from block.conditions if isinstance(block, Rule) else ()
-        for step in block.steps:
-            if isinstance(step, OrStep):
-                yield from (inner for choice in step.alternatives for inner in choice)
-            else:
-                yield step

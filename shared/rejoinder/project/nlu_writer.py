@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from rejoinder.jsontext import Json
 from rejoinder.project.documents import FORMAT_VERSION
+from rejoinder.project.entity_marks import annotate, as_entity
 from rejoinder.project.nlu_data import Example, NluData
-from rejoinder.project.nlu_reader import annotate, as_entity
 from rejoinder.project.yaml_io import Block, Quoted, dump_yaml
 
 

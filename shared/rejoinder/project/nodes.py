@@ -17,7 +17,10 @@ VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 @dataclass(slots=True)
 class Node:
-    """`value` is a scalar, a list of nodes or a dict of nodes. An empty value passes for any collection."""
+    """A part of a YAML or JSON document, with its file and line.
+
+    `value` is a scalar, a list of nodes or a dict of nodes. An empty value passes for any collection.
+    """
 
     value: Any
     file: str = ""

@@ -1,6 +1,6 @@
 """Stories and rules as they were written, before checkpoints and alternatives are expanded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -80,3 +80,15 @@ class Rule:
 class StoryData:
     stories: Sequence[Story] = ()
     rules: Sequence[Rule] = ()
+
+
+def all_steps(stories: StoryData) -> Iterator[Step]:
+    """Every step, with rules' conditions and the alternatives of each `or`."""
+    blocks: list[Story | Rule] = [*stories.stories, *stories.rules]
+    for block in blocks:
+        yield from block.conditions if isinstance(block, Rule) else ()
+        for step in block.steps:
+            if isinstance(step, OrStep):
+                yield from (inner for choice in step.alternatives for inner in choice)
+            else:
+                yield step

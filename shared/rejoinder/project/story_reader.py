@@ -8,8 +8,8 @@ from rejoinder import jsontext
 from rejoinder.errors import InputError
 from rejoinder.jsontext import Json
 from rejoinder.project.documents import data_documents, documents_with
+from rejoinder.project.entity_marks import as_entity, parse_annotated
 from rejoinder.project.files import find_files
-from rejoinder.project.nlu_reader import as_entity, parse_annotated
 from rejoinder.project.nodes import Node, suggestion
 from rejoinder.project.stories import (
     ActionStep,

@@ -19,7 +19,7 @@ from rejoinder.conversation.failures import failure_of
 from rejoinder.errors import Source
 from rejoinder.jsontext import Json
 from rejoinder.project.documents import FORMAT_VERSION
-from rejoinder.project.nlu_reader import annotate, parse_annotated
+from rejoinder.project.entity_marks import annotate, parse_annotated
 from rejoinder.project.stories import (
     ActionStep,
     CheckpointStep,

@@ -33,7 +33,10 @@ def hearing_id(message_id: str, text: str) -> str:
 
 
 class Assistants:
-    """Each is built on first use, so that a function that only stores a message loads no model."""
+    """The trained assistants among a project's bots.
+
+    Each is built on first use, so that a function that only stores a message loads no model.
+    """
 
     def __init__(self, rooms: Rooms, build: AssistantFactory) -> None:
         self._rooms, self._build = rooms, build

@@ -121,7 +121,7 @@ def other_bots(bot: Bot) -> dict[str, str]:
 
 
 @dataclass(frozen=True, slots=True)
-class _Reading:
+class _Intent:
     intent: str | None
     confidence: float
 
@@ -168,7 +168,7 @@ class MostConfidentManagerBot(Bot):
                 seat.state["current"] = chosen
             send_text(self, message.id, command=manager_redirection(chosen))
 
-    def _readings(self, bots: Collection[str], text: str) -> dict[str, _Reading]:
+    def _readings(self, bots: Collection[str], text: str) -> dict[str, _Intent]:
         assistants, readings = self._seat.deliverer.assistants, {}
         for name in filter(assistants.has, bots):
             try:
@@ -177,10 +177,10 @@ class MostConfidentManagerBot(Bot):
                 logger.error("The assistant '%s' is passed over. %s", name, error)
                 continue
             is_unsure = intent.get("name") in self._unsure_intents
-            readings[name] = _Reading(intent.get("name"), 0 if is_unsure else intent.get("confidence") or 0)
+            readings[name] = _Intent(intent.get("name"), 0 if is_unsure else intent.get("confidence") or 0)
         return readings
 
-    def _choose(self, readings: dict[str, _Reading], bots: Collection[str]) -> str | None:
+    def _choose(self, readings: dict[str, _Intent], bots: Collection[str]) -> str | None:
         current: str | None = self._seat.state.get("current")
         current = current if current in readings else None
         if current and self._seat.deliverer.is_in_form(self._seat.room, current):

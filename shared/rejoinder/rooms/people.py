@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import cast
 
+from rejoinder.conversation.description import history_start
 from rejoinder.errors import ExpiredChoiceError, ForbiddenError
 from rejoinder.jsontext import Json
 from rejoinder.limits import MAX_MESSAGE_LENGTH, check_id, check_length, check_metadata
@@ -28,6 +29,8 @@ _LONGEST_POLL_SECONDS = 10
 
 
 class People:
+    """Takes a channel's messages into its users' rooms, and gives the replies back."""
+
     def __init__(
         self, deliverer: Deliverer, outlets: Outlets, erase: Callable[[Room], object], patience: float
     ) -> None:
@@ -162,8 +165,7 @@ def entries_after(transcript: Transcript, room: Room, after: int) -> tuple[list[
     visitors = {one.id for one in room.participants if one.is_visitor}
     entries: list[Json] = []
     end = transcript.end()
-    # A position past the end means that the room was erased, and has begun again.
-    for event in transcript.shown_between(max(after if after <= end else 0, end - HISTORY_EVENTS), end):
+    for event in transcript.shown_between(history_start(after, end, HISTORY_EVENTS), end):
         if "private" in event and (reply := reply_of_message(event)):
             message = event["message"]
             reply.pop("metadata", None)

@@ -27,6 +27,8 @@ _SECRETS_KEPT = 4
 
 @dataclass
 class Participant:
+    """A person or a bot in a room, and what is still to be delivered to them."""
+
     id: str
     name: str
     type: str

@@ -18,7 +18,7 @@ from rejoinder.runtime.recovery import INTERNAL_ERROR, stock_wording
 from rejoinder.storage.encoding import digest
 
 
-class Surroundings(Protocol):
+class SeatHost(Protocol):
     """What a seat needs of the deliverer that made it."""
 
     rooms: Rooms
@@ -28,10 +28,13 @@ class Surroundings(Protocol):
 
 
 class Seat:
-    """Members beyond `ConversationInfo`'s are ours. docs/reference/room-bots.md lists the public ones."""
+    """What a bot may see and do in its room.
+
+    Members beyond `ConversationInfo`'s are ours. docs/reference/room-bots.md lists the public ones.
+    """
 
     def __init__(
-        self, deliverer: Surroundings, room: Room, bot: Participant, position: int | None, subject: Json
+        self, deliverer: SeatHost, room: Room, bot: Participant, position: int | None, subject: Json
     ) -> None:
         self.conversation_id = room.id
         self.bot_participant_id = bot.id

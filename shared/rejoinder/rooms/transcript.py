@@ -14,7 +14,10 @@ PAGE = 100
 
 
 class Transcript:
-    """What it returns are the stored events. A message's event has the clients' view of it as `message`."""
+    """One room's log.
+
+    What it returns are the stored events. A message's event has the clients' view of it as `message`.
+    """
 
     def __init__(self, log: ConversationLog, room_id: str) -> None:
         self._log, self._id = log, log_id(room_id)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rejoinder.conversation.failures import Failure
-from rejoinder.conversation.names import LANGUAGE_SLOT
+from rejoinder.conversation.names import LANGUAGE_SLOT, REPHRASER
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.errors import FlowError, LlmError, ProjectError, Source
 from rejoinder.flows.templates import render, syntax_fault
@@ -19,7 +19,6 @@ from rejoinder.project.nodes import Node
 # Given what the call is for and the prompt, it gives the model's answer.
 Ask = Callable[[str, str], Json]
 
-SOURCE = "ContextualResponseRephraser"
 _MAX_ADDED_CHARACTERS = 2000
 
 _PROMPT = """\
@@ -81,7 +80,7 @@ class Rephraser:
                 written, text, [*tracker.current_slot_values().values(), *arguments.values()]
             ):
                 raise LlmError("The new text lost or changed a number, an address or a slot's value.")
-            changes = {"text": text, "utter_source": SOURCE}
+            changes = {"text": text, "utter_source": REPHRASER}
         except (LlmError, FlowError) as error:
             changes = Failure(name, f"{name} was not rephrased. {error}", ended_turn=False).as_metadata()
         return response | changes | ({"llm_usage": _total(used)} if used else {})

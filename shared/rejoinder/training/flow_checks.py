@@ -13,9 +13,9 @@ from rejoinder.project.checks import Finding, Severity, distinct, undeclared_act
 from rejoinder.project.domain import Domain
 from rejoinder.project.flow_defaults import default_patterns
 from rejoinder.project.flows import END, PATTERN_PREFIX, Flow, Step, with_called
-from rejoinder.project.loading import Project, all_steps
+from rejoinder.project.loading import Project
 from rejoinder.project.nodes import mistyped, suggestion
-from rejoinder.project.stories import ActionStep
+from rejoinder.project.stories import ActionStep, all_steps
 from rejoinder.training.response_checks import check_responses, check_translations
 from rejoinder.training.value_checks import check_assignment, check_condition
 

@@ -5,12 +5,11 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 
 from rejoinder.conversation.events import BotUttered
-from rejoinder.conversation.names import ACTION_VALIDATE_SLOT_MAPPINGS
+from rejoinder.conversation.names import ACTION_VALIDATE_SLOT_MAPPINGS, REPHRASER
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.errors import ActionFailedError
 from rejoinder.jsontext import Json
 from rejoinder.model.model import Model
-from rejoinder.runtime import rephraser
 from rejoinder.runtime.effects import Effects, Option
 from rejoinder.runtime.holding import Journal
 from rejoinder.runtime.live import LiveEffects, Services
@@ -25,7 +24,9 @@ def is_validator(action: str) -> bool:
 
 
 class StubbedEffects(LiveEffects):
-    """Nothing is stored or sent, and nothing is left to chance.
+    """The effects of one turn of a test.
+
+    Nothing is stored or sent, and nothing is left to chance.
 
     With `stubs`, no custom action is called, except for a validator that has none. Of a response's
     variations, the one that the earliest of `sought` accepts is said, or else the first.
@@ -67,7 +68,7 @@ class StubbedEffects(LiveEffects):
             wordings.append(utterance((worded or {}) | {"utter_action": name}))
         self._choice = self._most_sought(wordings)
         response = super().word(name, tracker, arguments)
-        if response and response.get("utter_source") == rephraser.SOURCE:
+        if response and response.get("utter_source") == REPHRASER:
             # A judge compares the new wording with this.
             written = Effects.word(self, name, tracker, arguments) or {}
             return response | {"domain_ground_truth": written.get("text")}

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Iterator, Sequence
 
 from rejoinder.conversation.names import ACTION_ASK_AFFIRMATION, NOTICES
+from rejoinder.evaluation.flow_turns import flows_of
 from rejoinder.model.model import Model
 from rejoinder.project.e2e.cases import (
     CLOCK_SLOT,
@@ -39,7 +40,7 @@ def unknown_name(check: Check, model: Model) -> str | None:
 
 
 def _faults(check: Check, model: Model) -> Iterator[str | None]:
-    domain, flows = model.domain, model.flows.flows if model.flows else {}
+    domain, flows = model.domain, flows_of(model)
     match check:
         case MessageCheck(response=str(name)) | JudgedCheck(response=str(name)):
             # An NLG server words responses that the domain lists only as actions.

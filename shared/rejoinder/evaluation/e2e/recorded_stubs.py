@@ -11,6 +11,7 @@ from typing import Any
 from rejoinder.conversation import events as ev
 from rejoinder.conversation import names
 from rejoinder.evaluation.explanation import StoredTurn, is_choice
+from rejoinder.evaluation.flow_turns import flows_of
 from rejoinder.evaluation.replay import recorded_runs
 from rejoinder.jsontext import Json
 from rejoinder.model.model import Model
@@ -54,7 +55,7 @@ def _without(document: Json, *keys: str) -> Json:
 
 
 def _calls(turn: StoredTurn, slots: Json, model: Model) -> Iterator[_Call]:
-    domain, runs = model.domain, recorded_runs(turn, model.flows.flows if model.flows else {})
+    domain, runs = model.domain, recorded_runs(turn, flows_of(model))
     [opening] = [run for run in runs[names.ACTION_EXTRACT_SLOTS][:1] if isinstance(run, list)]
     for name, run in ((name, run) for name, some in runs.items() for run in some):
         events = run if isinstance(run, list) else [ev.ActionExecutionRejected(name)]

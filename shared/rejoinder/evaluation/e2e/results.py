@@ -12,6 +12,8 @@ Outcome = Literal["passed", "failed", "not checked"]
 
 @dataclass(frozen=True)
 class Verdict:
+    """The outcome of one check."""
+
     outcome: Outcome
     source: Source
     # The kind of check, or None for a fault of the case or the turn.
@@ -23,6 +25,8 @@ class Verdict:
 
 @dataclass
 class Result:
+    """The outcome of one test case."""
+
     case: Case
     # The turns that were played. A case ends at its first failure.
     turns: list[tuple[Exchange, list[Event]]] = field(default_factory=list)

@@ -18,6 +18,7 @@ from rejoinder.evaluation.e2e.judge import Judge
 from rejoinder.evaluation.e2e.matching import says
 from rejoinder.evaluation.e2e.names import unknown_slot, warn_of_unused_stubs
 from rejoinder.evaluation.e2e.results import Result, Verdict
+from rejoinder.flows import frames
 from rejoinder.model.model import Model
 from rejoinder.project.e2e.cases import CLOCK_SLOT, Case, Exchange, FlowCheck, JudgedCheck, MessageCheck
 from rejoinder.project.endpoints import Endpoints
@@ -29,8 +30,6 @@ from rejoinder.runtime.recovery import INTERNAL_ERROR
 from rejoinder.runtime.retrievers import Retrievers
 from rejoinder.runtime.turn import Turn
 from rejoinder.settings import Settings
-
-_ERROR_PATTERN = "pattern_internal_error"
 
 
 def run_cases(
@@ -124,7 +123,7 @@ def _turn(
 def _expects_failure(exchange: Exchange) -> bool:
     return any(
         (isinstance(check, MessageCheck) and check.response == INTERNAL_ERROR and not check.is_negative)
-        or (isinstance(check, FlowCheck) and check.needs_all and _ERROR_PATTERN in check.flow_ids)
+        or (isinstance(check, FlowCheck) and check.needs_all and frames.INTERNAL_ERROR in check.flow_ids)
         for check in exchange.checks
     )
 

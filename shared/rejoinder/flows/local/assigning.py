@@ -26,7 +26,9 @@ _CLAUSE_END = re.compile(r"[.!?;](?:\s|$)|,\s")
 
 
 @dataclass(frozen=True)
-class Situation:
+class OpenSlots:
+    """The slots that a message's values could be for, and where their flow stands."""
+
     slots: Sequence[SlotProfile]
     values: Mapping[str, Any]
     asked: str | None
@@ -38,6 +40,8 @@ class Situation:
 
 @dataclass
 class Assignment:
+    """Which slot each of a message's values is for."""
+
     found: dict[str, Mention] = field(default_factory=dict)
     # The slots between which a value could not be placed.
     torn: list[SlotProfile] = field(default_factory=list)
@@ -47,15 +51,15 @@ class Assignment:
     rejected: list[SlotProfile] = field(default_factory=list)
 
 
-def assign(reading: Reading, situation: Situation, words: Words) -> Assignment:
-    return _Assigner(reading, situation, words).run()
+def assign(reading: Reading, open_slots: OpenSlots, words: Words) -> Assignment:
+    return _Assigner(reading, open_slots, words).run()
 
 
 class _Assigner:
-    def __init__(self, reading: Reading, situation: Situation, words: Words) -> None:
-        self._text, self._situation, self._words = reading.text, situation, words
+    def __init__(self, reading: Reading, open_slots: OpenSlots, words: Words) -> None:
+        self._text, self._open_slots, self._words = reading.text, open_slots, words
         self._mentions = [
-            self._as_counted(it) for it in with_choices(reading, situation.slots, situation.asked)
+            self._as_counted(it) for it in with_choices(reading, open_slots.slots, open_slots.asked)
         ]
         counts = self._none_or_one()
         self._mentions = [it for it in self._mentions if all(it.start != count.start for count in counts)]
@@ -64,7 +68,7 @@ class _Assigner:
     def run(self) -> Assignment:
         wanted = [mention for mention in self._mentions if not self._is_rejected(mention)]
         exact = [mention for mention in wanted if not self._is_only_a_bound(mention)]
-        pairs = [(self._score(it, slot), it, slot) for it in exact for slot in self._situation.slots]
+        pairs = [(self._score(it, slot), it, slot) for it in exact for slot in self._open_slots.slots]
         pairs = sorted((pair for pair in pairs if pair[0] >= _ENOUGH), key=lambda pair: -pair[0])
         result, used = Assignment(), list[Mention]()
         while pairs:
@@ -80,7 +84,7 @@ class _Assigner:
                 # "Monday and Wednesday" for two dates: in the order of each.
                 mention = min([mention, *other_values], key=lambda it: it.start)
                 slot, other_slots, other_values = (
-                    min([slot, *other_slots], key=self._situation.slots.index),
+                    min([slot, *other_slots], key=self._open_slots.slots.index),
                     [],
                     [],
                 )
@@ -94,7 +98,7 @@ class _Assigner:
                 it for it in pairs if not it[1].overlaps(mention) and (other_slots or it[2] not in settled)
             ]
         result.left_over = [it for it in wanted if not any(it.overlaps(other) for other in used)]
-        answered = [slot for slot in self._situation.slots if slot.name in self._situation.answered]
+        answered = [slot for slot in self._open_slots.slots if slot.name in self._open_slots.answered]
         unwanted = [mention for mention in self._mentions if mention not in wanted]
         result.rejected = [it for it in answered if any(self._score(value, it) >= 1 for value in unwanted)]
         return result
@@ -103,14 +107,14 @@ class _Assigner:
         """ "Make it 3" sounds like a time, but is none before "adults", or in a flow that has no time."""
         if mention.kind != "time" or not self._words.is_a_whole_number(mention.text):
             return mention
-        has_a_time = any(slot.kind in ("time", "datetime") for slot in self._situation.slots)
+        has_a_time = any(slot.kind in ("time", "datetime") for slot in self._open_slots.slots)
         is_a_count = self._is_before_a_unit(mention.end) or not has_a_time
         return replace(mention, kinds={"number": 1.0}) if is_a_count else mention
 
     def _after_directions(self) -> list[Mention]:
         """A slot such as `account_from` takes the word after "from", whatever it is."""
         found = []
-        for slot in self._situation.slots:
+        for slot in self._open_slots.slots:
             if slot.preposition and slot.kind in ("text", "code"):
                 for said in re.finditer(rf"\b{re.escape(slot.preposition)}\s", self._text, re.IGNORECASE):
                     words = [*WORD.finditer(self._text, said.end())][:3]
@@ -124,13 +128,13 @@ class _Assigner:
         return found
 
     def _needed_confidence(self, slot: SlotProfile) -> float:
-        is_expected = slot.name == self._situation.asked or self._situation.is_correcting
+        is_expected = slot.name == self._open_slots.asked or self._open_slots.is_correcting
         if slot.kind in (*NAMED, "text"):
             return _SURE_IF_ASKED if is_expected else _SURE
         return 0.4 if is_expected else _SURE_IF_ASKED
 
     def _score(self, mention: Mention, slot: SlotProfile) -> float:
-        situation = self._situation
+        open_slots = self._open_slots
         if mention.choice:
             fit = float(mention.choice[0] == slot.name)
         else:
@@ -139,7 +143,7 @@ class _Assigner:
         before, after = self._around(mention)
         if fit < 0.08 or self._is_barred(mention, slot, before):
             return 0
-        score = fit + _ASKED * (slot.name == situation.asked) + self._by_role(before, slot)
+        score = fit + _ASKED * (slot.name == open_slots.asked) + self._by_role(before, slot)
         if (
             mention.kind == "number"
             and slot.kind in ("time", "datetime")
@@ -150,14 +154,14 @@ class _Assigner:
             score += self._by_unit(before, after, slot)
         elif self._words.stems(f"{before} {' '.join(after.split()[:2])}") & self._cues(slot):
             score += _CUE
-        if slot.name in situation.answered:
+        if slot.name in open_slots.answered:
             score += self._by_being_answered(mention, slot)
             # In "from 3 to 4", the value that the slot has already is not the new one.
-            score -= 0.2 * (str(situation.values[slot.name]).casefold() == mention.text.casefold())
+            score -= 0.2 * (str(open_slots.values[slot.name]).casefold() == mention.text.casefold())
         return score
 
     def _is_barred(self, mention: Mention, slot: SlotProfile, before: str) -> bool:
-        situation, text = self._situation, mention.text
+        open_slots, text = self._open_slots, mention.text
         if mention.choice:
             return False
         if slot.kind == "person":
@@ -168,17 +172,17 @@ class _Assigner:
         if slot.kind in ("code", "phone"):
             # In "no, make it 60", so short a number is for an earlier answer.
             return sum(map(str.isdigit, text)) < (
-                4 if situation.is_correcting and mention.kind != "code" else 2
+                4 if open_slots.is_correcting and mention.kind != "code" else 2
             )
         is_bare_number = mention.kind == "number" and self._words.bare(self._text) == text
-        return is_bare_number and situation.asked not in (None, slot.name) and not situation.is_correcting
+        return is_bare_number and open_slots.asked not in (None, slot.name) and not open_slots.is_correcting
 
     def _by_being_answered(self, mention: Mention, slot: SlotProfile) -> float:
         """An answer is replaced only by a correction, or by a day or a time that can be nothing else."""
-        if not self._situation.is_correcting:
+        if not self._open_slots.is_correcting:
             return _FILLED if mention.kind in ("date", "time") or mention.choice else 2 * _FILLED
         names = [
-            it for it in self._situation.slots if it.kind in NAMED and it.name in self._situation.answered
+            it for it in self._open_slots.slots if it.kind in NAMED and it.name in self._open_slots.answered
         ]
         return 0.35 if names == [slot] else 0.14
 
@@ -197,11 +201,11 @@ class _Assigner:
 
     def _cues(self, slot: SlotProfile) -> set[str]:
         """In a correction, even the word that the whole flow is about points to its slot."""
-        return {*slot.cues, *(slot.label_stems if self._situation.is_correcting else ())}
+        return {*slot.cues, *(slot.label_stems if self._open_slots.is_correcting else ())}
 
     def _is_an_hour(self, mention: Mention, after: str) -> bool:
         """In "make it 11", that can only be a time if the flow counts nothing."""
-        counts = any(slot.kind in _NUMERIC for slot in self._situation.slots)
+        counts = any(slot.kind in _NUMERIC for slot in self._open_slots.slots)
         is_small = not mention.text[0].isdigit() or bool(re.fullmatch(r"[012]?\d([.:]\d\d)?", mention.text))
         follows_a_day = any(it.kind == "date" and 0 <= mention.start - it.end <= 7 for it in self._mentions)
         return (
@@ -223,7 +227,7 @@ class _Assigner:
             return -_MARGIN * 1.5 if role == "from" and slot.kind in ("date", "time", "datetime") else 0
         has_opposite = any(
             other.role != slot.role and other is not slot and _is_alike(other, slot)
-            for other in self._situation.slots
+            for other in self._open_slots.slots
         )
         if role == slot.role:
             return _ROLE if has_opposite or slot.kind in NAMED else 0
@@ -233,24 +237,24 @@ class _Assigner:
         """A number that was not asked for must say what it counts."""
         counted = " ".join(after.split()[:2])
         unit = self._words.unit_of([counted, " ".join(before.split()[-3:])])
-        if unit == _ADULTS and all(other.unit != unit for other in self._situation.slots):
+        if unit == _ADULTS and all(other.unit != unit for other in self._open_slots.slots):
             unit = _PEOPLE
         if (unit is not None and unit == slot.unit) or (
             unit is None and self._words.stems(counted) & set(slot.cues)
         ):
             return _UNIT
-        if slot.name == self._situation.asked:
+        if slot.name == self._open_slots.asked:
             return _WRONG_UNIT if self._words.unit_of([counted]) is not None and slot.unit is not None else 0
         if self._words.unit_of([counted]) is not None or self._words.stems(self._words.bare(f"0 {counted}")):
             return _WRONG_UNIT
         if self._words.stems(before) & set(slot.cues):
             return _CUE
-        if slot.kind == "money" and sum(other.kind in _NUMERIC for other in self._situation.slots) == 1:
+        if slot.kind == "money" and sum(other.kind in _NUMERIC for other in self._open_slots.slots) == 1:
             return _CUE / 2
         is_default = slot.unit == _PEOPLE or slot.kind == "money"
         return (
             (0.1 if is_default else 0)
-            if self._situation.is_correcting
+            if self._open_slots.is_correcting
             else (-0.3 if slot.unit == _PEOPLE else -0.5)
         )
 

@@ -2,7 +2,7 @@
 
 from rejoinder.flows import commands as cm
 from rejoinder.flows.commands import Command
-from rejoinder.flows.local.assigning import Situation, assign
+from rejoinder.flows.local.assigning import OpenSlots, assign
 from rejoinder.flows.local.filling import values_of
 from rejoinder.flows.local.heard import Heard
 from rejoinder.flows.local.profiles import SlotProfile
@@ -25,7 +25,7 @@ def _with_the_earlier_value(heard: Heard, slot: SlotProfile) -> Command:
     if _was_asked_which(heard) and not heard.mentions:
         earlier = heard.earlier()
         assignment = assign(
-            earlier.reading, Situation([slot], heard.scene.slots, slot.name, (), True), heard.words
+            earlier.reading, OpenSlots([slot], heard.scene.slots, slot.name, (), True), heard.words
         )
         for value in values_of(earlier, assignment, [slot]):
             return value

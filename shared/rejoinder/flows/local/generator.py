@@ -6,7 +6,7 @@ from itertools import chain
 from rejoinder.flows import commands as cm
 from rejoinder.flows.commands import Command
 from rejoinder.flows.local.answering import answer_of
-from rejoinder.flows.local.assigning import Assignment, Situation, assign
+from rejoinder.flows.local.assigning import Assignment, OpenSlots, assign
 from rejoinder.flows.local.changing import wish_for_change
 from rejoinder.flows.local.filling import flags_of, values_of
 from rejoinder.flows.local.heard import Guess, Heard
@@ -109,7 +109,7 @@ def _assigned_early(heard: Heard, starts: list[Command]) -> tuple[list[SlotProfi
     flow_ids = [it.flow for it in starts if isinstance(it, cm.StartFlow) and not heard.local.is_cautious]
     by_name = {slot.name: slot for flow_id in flow_ids for slot in heard.local.profiles.get(flow_id, ())}
     slots = [slot for slot in by_name.values() if not slot.is_confirmation]
-    return slots, assign(heard.reading, Situation(slots, heard.scene.slots, None, (), False), heard.words)
+    return slots, assign(heard.reading, OpenSlots(slots, heard.scene.slots, None, (), False), heard.words)
 
 
 def _within_a_flow(heard: Heard, starting: Starting) -> Guess:

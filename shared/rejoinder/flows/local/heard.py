@@ -7,7 +7,7 @@ from itertools import chain
 
 from rejoinder.conversation.commands import commands_of
 from rejoinder.flows.commands import CannotHandle, ChitChat, Command, Search
-from rejoinder.flows.local.assigning import Assignment, Situation, assign
+from rejoinder.flows.local.assigning import Assignment, OpenSlots, assign
 from rejoinder.flows.local.model import LocalModel
 from rejoinder.flows.local.profiles import FITS, NAMED
 from rejoinder.flows.local.reading import NAMES, Mention
@@ -22,6 +22,8 @@ NO_ANSWER = ("question", "chitchat", "cancel", "skip", "repeat", "handoff")
 
 @dataclass(frozen=True)
 class Guess:
+    """The local generator's commands for a message."""
+
     commands: list[Command] = field(default_factory=list)
     # Whether a language model would have little to add.
     is_sure: bool = False
@@ -31,6 +33,8 @@ class Guess:
 
 
 class Heard:
+    """One message, with its act and values, and the flow and question that it meets."""
+
     def __init__(self, local: LocalModel, text: str, scene: Scene) -> None:
         self.local, self.words, self.scene = local, local.words, scene
         self.task, question = scene.task, scene.question
@@ -89,8 +93,8 @@ class Heard:
         slots = [it for it in self.slots if it is asked or not (it.is_confirmation or is_cautious)]
         slots += [asked] if asked and asked not in slots else []
         name = asked.name if asked else None
-        situation = Situation(slots, self.scene.slots, name, self.answered, self.is_correcting)
-        return assign(self.reading, situation, self.words)
+        open_slots = OpenSlots(slots, self.scene.slots, name, self.answered, self.is_correcting)
+        return assign(self.reading, open_slots, self.words)
 
     @cached_property
     def is_plain_answer(self) -> bool:

@@ -24,6 +24,8 @@ _NO_INTENTS = np.zeros(0, np.float32)
 
 @dataclass(frozen=True)
 class Mention:
+    """A stretch of a message that may be a value."""
+
     start: int
     end: int
     text: str
@@ -44,6 +46,8 @@ class Mention:
 
 @dataclass(frozen=True)
 class Reading:
+    """A message with its acts and its mentions."""
+
     features: Features
     # How likely each act is: `inform`, `request`, `question`, `affirm`, `deny`, `cancel` and so on.
     acts: Mapping[str, float]

@@ -22,6 +22,8 @@ _WHICH_TO_CONTINUE = "interrupted_flow_to_continue"
 
 
 class Starting:
+    """Scores the flows against one message."""
+
     def __init__(self, heard: Heard) -> None:
         self._heard, self._words, self._index = heard, heard.words, heard.local.index
         self._current = heard.task.flow_id if heard.task else None

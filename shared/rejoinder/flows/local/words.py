@@ -15,6 +15,8 @@ def whole_words(pattern: str) -> re.Pattern[str]:
 
 
 class Words:
+    """A language's word lists, each as a pattern."""
+
     def __init__(self, stored: Json, language: str) -> None:
         def read(key: str) -> re.Pattern[str]:
             return whole_words(stored.get(key, ""))

@@ -11,7 +11,7 @@ import re
 import unicodedata
 
 from rejoinder.nlu.duckling.phrases import tokenize
-from rejoinder.nlu.typed.passage import Passage, Source, lies_in
+from rejoinder.nlu.typed.parsed import ParsedText, TextKind, lies_in
 
 _MOST_WORDS = 10
 # The joiners are a part of Persian and Indic spelling.
@@ -21,31 +21,31 @@ _NEVER_IN_A_NAME = ("plain", "aside", "DayOffset", "Week", "idiom")
 _EVERYDAY = ("common", "filler", "lead", "doubt", "WeekdayName")
 
 
-def read_name(text: str, locale: str, source: Source) -> str | None:
-    passage = Passage(text, locale)
+def read_name(text: str, locale: str, kind: TextKind) -> str | None:
+    parsed = ParsedText(text, locale)
     # In a value, "I am" and the like stay: "Im Soo-jung" and "Soy Kim" are names.
-    opening = ("naming",) if source is not Source.ANSWER else ("naming", "being")
+    opening = ("naming",) if kind is not TextKind.ANSWER else ("naming", "being")
     introductions = [
         it
-        for it in passage.find(*opening)
-        if it.symbol == "naming" or _is_an_opening(text[: it.start], text[it.start :], passage)
+        for it in parsed.find(*opening)
+        if it.symbol == "naming" or _is_an_opening(text[: it.start], text[it.start :], parsed)
     ]
     introduction = max(introductions, key=lambda it: it.end, default=None)
-    if introduction is None and source is Source.REMARK:
+    if introduction is None and kind is TextKind.REMARK:
         return None
     name = text[introduction.end if introduction else 0 :]
-    if source is Source.VALUE:
+    if kind is TextKind.VALUE:
         return _shaped(name)
     shaped = _shaped(_without_courtesies(name, locale, is_introduced=introduction is not None))
     is_announced = introduction is not None and introduction.symbol == "naming"
-    if shaped is None or _is_talk(Passage(shaped, locale), is_announced=is_announced):
+    if shaped is None or _is_talk(ParsedText(shaped, locale), is_announced=is_announced):
         return None
     # Whoever writes "I'm" with a capital would give their name one.
     return None if introduction and not is_announced and text[0].isupper() and shaped.islower() else shaped
 
 
-def _is_an_opening(before: str, rest: str, passage: Passage) -> bool:
-    courtesies = passage.find("filler", "lead")
+def _is_an_opening(before: str, rest: str, parsed: ParsedText) -> bool:
+    courtesies = parsed.find("filler", "lead")
     is_first = all(lies_in(token, courtesies) for token in tokenize(before))
     return is_first and not re.match(r"Im [A-Z]", rest)
 
@@ -57,14 +57,14 @@ def _without_courtesies(text: str, locale: str, *, is_introduced: bool) -> str:
         clauses.pop()
     while len(clauses) > 1 and not is_introduced and _is_courtesy(clauses[0], locale):
         clauses.pop(0)
-    passage = Passage(" ".join(clauses), locale)
-    endings = (it.start for it in passage.find("thanks") if not passage.text[it.end :].strip(" .!"))
-    return passage.text[: min(endings, default=None)]
+    parsed = ParsedText(" ".join(clauses), locale)
+    endings = (it.start for it in parsed.find("thanks") if not parsed.text[it.end :].strip(" .!"))
+    return parsed.text[: min(endings, default=None)]
 
 
 def _is_courtesy(clause: str, locale: str) -> bool:
-    passage = Passage(clause, locale)
-    return all(passage.is_within(token, "filler", "lead") for token in passage.tokens)
+    parsed = ParsedText(clause, locale)
+    return all(parsed.is_within(token, "filler", "lead") for token in parsed.tokens)
 
 
 def _shaped(text: str) -> str | None:
@@ -77,20 +77,20 @@ def _shaped(text: str) -> str | None:
     return name if is_lettered and has_words and not name.startswith("/") else None
 
 
-def _is_talk(passage: Passage, *, is_announced: bool) -> bool:
+def _is_talk(parsed: ParsedText, *, is_announced: bool) -> bool:
     """Many names are also words, such as Will, An, Do and He. So one everyday word proves nothing."""
-    words = [token for token in passage.tokens if token[2][:1].isalpha()]
-    if any(passage.is_within(word, *_NEVER_IN_A_NAME) for word in words):
+    words = [token for token in parsed.tokens if token[2][:1].isalpha()]
+    if any(parsed.is_within(word, *_NEVER_IN_A_NAME) for word in words):
         return True
-    everyday = [word for word in words if passage.is_within(word, *_EVERYDAY)]
+    everyday = [word for word in words if parsed.is_within(word, *_EVERYDAY)]
     small = [
-        word for word in words if passage.text[word[0]].islower() and not passage.is_within(word, "particle")
+        word for word in words if parsed.text[word[0]].islower() and not parsed.is_within(word, "particle")
     ]
     if is_announced:
-        return len(set(everyday) & set(small)) > 1 or any(passage.is_within(it, "doubt") for it in small)
+        return len(set(everyday) & set(small)) > 1 or any(parsed.is_within(it, "doubt") for it in small)
     if len(everyday) == len(words):
-        return not all(passage.is_within(word, "namelike") for word in words)
-    is_a_sentence = len(small) > (4 if passage.text.islower() else 1)
+        return not all(parsed.is_within(word, "namelike") for word in words)
+    is_a_sentence = len(small) > (4 if parsed.text.islower() else 1)
     return is_a_sentence or any(
-        it in small and not passage.is_within(it, "namelike", "particle") for it in everyday
+        it in small and not parsed.is_within(it, "namelike", "particle") for it in everyday
     )

@@ -13,7 +13,7 @@ from rejoinder.nlu.duckling.extractor import timezone_of
 from rejoinder.nlu.typed.contacts import read_email, read_phone
 from rejoinder.nlu.typed.moment import Bounds, Moment
 from rejoinder.nlu.typed.names import read_name
-from rejoinder.nlu.typed.passage import Source
+from rejoinder.nlu.typed.parsed import TextKind
 from rejoinder.nlu.typed.quantities import read_quantity
 from rejoinder.nlu.typed.showing import Wording, locales_of
 from rejoinder.nlu.typed.times import Occasion, read_moment
@@ -36,6 +36,8 @@ def has_a_rival(name: str, others: Iterable[str], domain: Domain) -> bool:
 
 @dataclass(frozen=True)
 class Refusal:
+    """What a slot has against a value."""
+
     # None if nothing is wrong but that a half is missing.
     response: str | None
     arguments: Json = field(default_factory=dict)
@@ -58,7 +60,7 @@ class TypedSlot:
     def read(
         self,
         value: Any,
-        source: Source = Source.VALUE,
+        kind: TextKind = TextKind.VALUE,
         *,
         known: Any = None,
         after: date | None = None,
@@ -77,15 +79,15 @@ class TypedSlot:
             if len(value) > _LONGEST_TEXT:
                 return None
         if self.holds in _OF_TEXT:
-            return _OF_TEXT[self.holds](value, self._locales[0], source)
+            return _OF_TEXT[self.holds](value, self._locales[0], kind)
         occasion = Occasion(self.holds, self._bounds, self._now, Moment.of(known) or Moment(), after, before)
         for locale in self._locales:
             if is_quantity:
                 if (
-                    number := read_quantity(value, locale, source, is_money=self.holds == "amount")
+                    number := read_quantity(value, locale, kind, is_money=self.holds == "amount")
                 ) is not None:
                     return number
-            elif moment := read_moment(value, locale, source, occasion):
+            elif moment := read_moment(value, locale, kind, occasion):
                 return moment.iso
         return None
 

@@ -19,7 +19,7 @@ from rejoinder.nlu.duckling.fragments import Surroundings
 from rejoinder.nlu.duckling.periods import Time, relative
 from rejoinder.nlu.duckling.phrases import Token
 from rejoinder.nlu.typed.moment import Bounds, Hours, Moment
-from rejoinder.nlu.typed.passage import Passage, Source, lies_in
+from rejoinder.nlu.typed.parsed import ParsedText, TextKind, lies_in
 
 _DAYS = ("Day", "DayPart", "Offset", "LoneOrdinal")
 _CLOCKS = ("Clock", "Stated", "Loose", "Compact")
@@ -36,7 +36,7 @@ _DAYTIME = Hours(time(8), time(19, 59))
 
 @dataclass(frozen=True)
 class Occasion:
-    """All that the words depend on."""
+    """The slot, the time and the other days by which the words for a moment are read."""
 
     holds: str
     bounds: Bounds
@@ -67,43 +67,43 @@ class _Pieces(NamedTuple):
         return -sum(it.end - it.start for it in self.present), len(self.present), self.day is None
 
 
-def read_moment(text: str, locale: str, source: Source, occasion: Occasion) -> Moment | None:
+def read_moment(text: str, locale: str, kind: TextKind, occasion: Occasion) -> Moment | None:
     """None unless the words have exactly one reading."""
     try:
         if exact := _in_iso(text, occasion):
             return _joined(exact, occasion)
-        passage = Passage(text, locale, mend=True)
-        readings = _readings(passage, source, occasion)
-        if not readings and source is not Source.VALUE:
-            readings = _replacements(passage, source, occasion)
+        parsed = ParsedText(text, locale, mend=True)
+        readings = _readings(parsed, kind, occasion)
+        if not readings and kind is not TextKind.VALUE:
+            readings = _replacements(parsed, kind, occasion)
     except (OverflowError, ValueError):
         # "In 99999 years" is past the calendar's end.
         return None
     return readings.pop() if len(readings) == 1 else None
 
 
-def _readings(passage: Passage, source: Source, occasion: Occasion) -> set[Moment | None]:
-    return {_read(pieces, passage, occasion) for pieces in _best_pieces(passage, source, occasion)}
+def _readings(parsed: ParsedText, kind: TextKind, occasion: Occasion) -> set[Moment | None]:
+    return {_read(pieces, parsed, occasion) for pieces in _best_pieces(parsed, kind, occasion)}
 
 
-def _replacements(passage: Passage, source: Source, occasion: Occasion) -> set[Moment | None]:
+def _replacements(parsed: ParsedText, kind: TextKind, occasion: Occasion) -> set[Moment | None]:
     """The Monday of "not Friday but Monday" and of "Monday, not Friday"."""
-    if len(marks := passage.find("ruling_out")) != 1:
+    if len(marks := parsed.find("ruling_out")) != 1:
         return set()
-    text, mark = passage.text, marks[0]
+    text, mark = parsed.text, marks[0]
     if text[: mark.start].strip():
         dropped, kept = text[mark.end :], text[: mark.start]
-    elif turn := next(iter(passage.find("turning")), None):
+    elif turn := next(iter(parsed.find("turning")), None):
         dropped, kept = text[mark.end : turn.start], text[turn.end :]
     else:
         dropped, _, kept = text[mark.end :].partition(",")
-    sides = [Passage(it.strip(" ,"), passage.locale, mend=True) for it in (dropped, kept)]
+    sides = [ParsedText(it.strip(" ,"), parsed.locale, mend=True) for it in (dropped, kept)]
     # Each side is a value and no more, and of one shape: "not Friday, at 3" replaces nothing.
     shapes = [
-        {(bool(it.day), bool(it.clock)) for it in _best_pieces(side, Source.VALUE, occasion)}
+        {(bool(it.day), bool(it.clock)) for it in _best_pieces(side, TextKind.VALUE, occasion)}
         for side in sides
     ]
-    return _readings(sides[1], source, occasion) if shapes[0] & shapes[1] else set()
+    return _readings(sides[1], kind, occasion) if shapes[0] & shapes[1] else set()
 
 
 def _in_iso(text: str, occasion: Occasion) -> Moment | None:
@@ -117,9 +117,9 @@ def _in_iso(text: str, occasion: Occasion) -> Moment | None:
     return Moment(given.date(), time(given.hour, given.minute))
 
 
-def _best_pieces(passage: Passage, source: Source, occasion: Occasion) -> list[_Pieces]:
+def _best_pieces(parsed: ParsedText, kind: TextKind, occasion: Occasion) -> list[_Pieces]:
     groups = [
-        [it for it in passage.find(*symbols) if _is_usable(it, passage, source, occasion)]
+        [it for it in parsed.find(*symbols) if _is_usable(it, parsed, kind, occasion)]
         for symbols in (_DAYS, _CLOCKS, _PARTS)
     ]
     if sum(map(len, groups)) > _MOST_PIECES:
@@ -130,26 +130,26 @@ def _best_pieces(passage: Passage, source: Source, occasion: Occasion) -> list[_
         if pieces.present
         and all(one.end <= two.start or two.end <= one.start for one, two in combinations(pieces.present, 2))
     ]
-    if whole := [pieces for pieces in choices if not passage.rest(pieces.present)]:
+    if whole := [pieces for pieces in choices if not parsed.rest(pieces.present)]:
         return _best(whole)
-    if source is Source.VALUE:
+    if kind is TextKind.VALUE:
         return []
     firm = (
         pieces
         for pieces in choices
-        if not any(it.symbol in _BARE or _is_unsure(it, passage) for it in pieces.present)
+        if not any(it.symbol in _BARE or _is_unsure(it, parsed) for it in pieces.present)
     )
-    return [pieces for pieces in _best(list(firm)) if _stand_alone(pieces.present, passage)]
+    return [pieces for pieces in _best(list(firm)) if _stand_alone(pieces.present, parsed)]
 
 
-def _is_unsure(part: Phrase | Token, passage: Passage) -> bool:
-    return passage.is_within(part, "unsure") and not passage.is_within(part, "meant")
+def _is_unsure(part: Phrase | Token, parsed: ParsedText) -> bool:
+    return parsed.is_within(part, "unsure") and not parsed.is_within(part, "meant")
 
 
-def _is_everyday(word: Token, passage: Passage) -> bool:
+def _is_everyday(word: Token, parsed: ParsedText) -> bool:
     """As "may" is, except in "in May"."""
-    is_month = any(lies_in(word, [it]) and not _is_unsure(it, passage) for it in passage.find("Month"))
-    return not is_month and (_is_unsure(word, passage) or passage.is_within(word, "common"))
+    is_month = any(lies_in(word, [it]) and not _is_unsure(it, parsed) for it in parsed.find("Month"))
+    return not is_month and (_is_unsure(word, parsed) or parsed.is_within(word, "common"))
 
 
 def _best(choices: Sequence[_Pieces]) -> list[_Pieces]:
@@ -157,27 +157,27 @@ def _best(choices: Sequence[_Pieces]) -> list[_Pieces]:
     return [pieces for pieces in choices if pieces.rank == best]
 
 
-def _is_usable(piece: Phrase, passage: Passage, source: Source, occasion: Occasion) -> bool:
-    if passage.is_within(piece, "idiom") or (piece.symbol in _BARE and source is Source.REMARK):
+def _is_usable(piece: Phrase, parsed: ParsedText, kind: TextKind, occasion: Occasion) -> bool:
+    if parsed.is_within(piece, "idiom") or (piece.symbol in _BARE and kind is TextKind.REMARK):
         return False
     if piece.symbol == "LoneOrdinal":
         # "3." is the third in German, but so is the end of the sentence "Tuesday at 3."
-        is_marked = passage.text[piece.end - 1] != "."
-        return is_marked and 0 < piece.value < 32 and not passage.is_within(piece, "WeekdayName")
+        is_marked = parsed.text[piece.end - 1] != "."
+        return is_marked and 0 < piece.value < 32 and not parsed.is_within(piece, "WeekdayName")
     if piece.symbol not in _BARE:
         # "10 to 3pm" may be five hours.
-        words = passage.text[piece.start : piece.end]
+        words = parsed.text[piece.start : piece.end]
         return not (piece.symbol in _CLOCKS and re.match(r"\d+ (to|till) \d", words))
     # Where a day is wanted, "12" may be the twelfth. "10 to 12" may be two hours, and "2027" a year.
     wants_a_day = occasion.holds == "date" or (occasion.holds == "datetime" and _lacks_its_day(occasion))
-    is_range = any(lies_in(word, [piece]) for word in passage.find("to"))
+    is_range = any(lies_in(word, [piece]) for word in parsed.find("to"))
     is_year = piece.symbol == "Compact" and piece.value.seconds % 300 != 0
     # "Friday 20" is likelier the twentieth in English.
     is_late = piece.symbol == "Loose" and piece.value.grain is Grain.hour and not piece.value.either_half
-    after_a_weekday = any(it.end + 1 == piece.start for it in passage.find("WeekdayName"))
-    if is_late and after_a_weekday and passage.locale.startswith("en"):
+    after_a_weekday = any(it.end + 1 == piece.start for it in parsed.find("WeekdayName"))
+    if is_late and after_a_weekday and parsed.locale.startswith("en"):
         return False
-    is_alone = not passage.find("Day")
+    is_alone = not parsed.find("Day")
     return not (is_range or is_year or (wants_a_day and (is_alone or occasion.holds == "date")))
 
 
@@ -185,31 +185,31 @@ def _lacks_its_day(occasion: Occasion) -> bool:
     return occasion.known.clock is not None and occasion.known.day is None
 
 
-def _stand_alone(pieces: Sequence[Phrase], passage: Passage) -> bool:
+def _stand_alone(pieces: Sequence[Phrase], parsed: ParsedText) -> bool:
     """Whether the rest of a sentence leaves them as they are."""
-    rest = passage.rest(pieces)
-    around = Surroundings(passage.phrases, passage.tokens)
-    beside = [token for piece in pieces for token in passage.neighbours(piece) if token in rest]
+    rest = parsed.rest(pieces)
+    around = Surroundings(parsed.phrases, parsed.tokens)
+    beside = [token for piece in pieces for token in parsed.neighbours(piece) if token in rest]
     return not (
-        passage.is_doubtful(pieces)
+        parsed.is_doubtful(pieces)
         or any(around.is_fragment(it.start, it.end) for it in pieces)
-        or any(passage.is_within(it, *_RIVALS) and not _is_everyday(it, passage) for it in rest)
-        or any(passage.is_within(it, *_QUALIFIERS) for it in beside)
-        or any(passage.is_within(it, "Number", "Ordinal") and not _counts(it, rest, passage) for it in rest)
+        or any(parsed.is_within(it, *_RIVALS) and not _is_everyday(it, parsed) for it in rest)
+        or any(parsed.is_within(it, *_QUALIFIERS) for it in beside)
+        or any(parsed.is_within(it, "Number", "Ordinal") and not _counts(it, rest, parsed) for it in rest)
     )
 
 
-def _counts(number: Token, rest: Sequence[Token], passage: Passage) -> bool:
+def _counts(number: Token, rest: Sequence[Token], parsed: ParsedText) -> bool:
     """Whether it is about something else, as in "a table for 4" and "4 people"."""
-    at = passage.tokens.index(number)
-    before, after = passage.tokens[:at][-1:], passage.tokens[at + 1 : at + 2]
-    return any(passage.is_within(it, "for") for it in before) or any(
-        it in rest and it[2].isalpha() and it[0] > number[1] and not lies_in(it, passage.phrases)
+    at = parsed.tokens.index(number)
+    before, after = parsed.tokens[:at][-1:], parsed.tokens[at + 1 : at + 2]
+    return any(parsed.is_within(it, "for") for it in before) or any(
+        it in rest and it[2].isalpha() and it[0] > number[1] and not lies_in(it, parsed.phrases)
         for it in after
     )
 
 
-def _read(pieces: _Pieces, passage: Passage, occasion: Occasion) -> Moment | None:
+def _read(pieces: _Pieces, parsed: ParsedText, occasion: Occasion) -> Moment | None:
     part: Part | None = pieces.part.value if pieces.part else None
     moment = Moment()
     if piece := pieces.day:
@@ -217,7 +217,7 @@ def _read(pieces: _Pieces, passage: Passage, occasion: Occasion) -> Moment | Non
         if piece.symbol == "LoneOrdinal":
             days = Time(dates.day_of(days, relative(Grain.month, 0)).spans, Grain.month)
         moment = _day(days, occasion)
-        if not moment.day or _names_another_weekday(piece, moment.day, passage):
+        if not moment.day or _names_another_weekday(piece, moment.day, parsed):
             return None
     if pieces.clock:
         clock: Clock = pieces.clock.value
@@ -270,9 +270,9 @@ def _occurrences(days: Time, occasion: Occasion) -> Iterator[date]:
     yield from (span.start.date() for span in days.upcoming(occasion.now))
 
 
-def _names_another_weekday(piece: Phrase, day: date, passage: Passage) -> bool:
+def _names_another_weekday(piece: Phrase, day: date, parsed: ParsedText) -> bool:
     """Duckling lets the date win in "Tuesday 6 January". Either may be the slip."""
-    inner = [it for it in passage.phrases if lies_in(it, [piece])]
+    inner = [it for it in parsed.phrases if lies_in(it, [piece])]
     months = [it for it in inner if it.symbol in ("MonthName", "Holiday")]
     named = {it.value for it in inner if it.symbol == "WeekdayName" and not lies_in(it, months)}
     is_counted_from = any(it.symbol in ("Duration", "Unit") for it in inner)

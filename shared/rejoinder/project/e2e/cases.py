@@ -102,6 +102,8 @@ class Exchange:
 
 @dataclass(frozen=True)
 class Case:
+    """One test conversation."""
+
     name: str
     source: Source
     exchanges: Sequence[Exchange]

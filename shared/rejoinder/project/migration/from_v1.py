@@ -11,7 +11,7 @@ from rejoinder.jsontext import Json
 from rejoinder.project.config import Config, config_from_document
 from rejoinder.project.documents import FORMAT_VERSION, json_document, markdown_data_files
 from rejoinder.project.domain import Domain
-from rejoinder.project.domain_reader import DEFAULT_SESSION_CONFIG, by_name, finished, read_domain_part
+from rejoinder.project.domain_reader import DEFAULT_SESSION_CONFIG, as_served, by_name, read_domain_part
 from rejoinder.project.domain_v2 import upgraded
 from rejoinder.project.files import find_files, read_text, require_empty, write_text
 from rejoinder.project.migration.markdown import read_markdown, renamed_action
@@ -173,7 +173,7 @@ def _migrated_domain(old: Domain) -> Json:
     # Sessions did not expire in Rasa 1 unless the domain said so. Its domains have no version.
     session = DEFAULT_SESSION_CONFIG | ({} if "version" in data else {"session_expiration_time": 0})
     changes = {"version": FORMAT_VERSION, "intents": intents, "actions": actions}
-    return finished(data | changes | {"session_config": data.get("session_config") or session})
+    return as_served(data | changes | {"session_config": data.get("session_config") or session})
 
 
 def _code_to_rewrite(file: Path) -> Iterator[str]:

@@ -9,9 +9,10 @@ from pathlib import Path
 from rejoinder import jsontext
 from rejoinder.errors import InputError, ProjectError, Source
 from rejoinder.jsontext import Json
+from rejoinder.project.entity_marks import as_entity, parse_annotated
 from rejoinder.project.files import read_text
 from rejoinder.project.nlu_data import NluData
-from rejoinder.project.nlu_reader import NluCollector, as_entity, parse_annotated, read_word_list
+from rejoinder.project.nlu_reader import NluCollector, read_word_list
 from rejoinder.project.nodes import located
 from rejoinder.project.stories import (
     ActionStep,

@@ -14,7 +14,7 @@ from rejoinder.conversation.events import Event, SlotSet
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.jsontext import Json
 from rejoinder.nlu.duckling.extractor import NAME as DUCKLING
-from rejoinder.nlu.typed.passage import Source
+from rejoinder.nlu.typed.parsed import TextKind
 from rejoinder.nlu.typed.slot import Refusal, TypedSlot, has_a_rival
 from rejoinder.project.domain import Form
 from rejoinder.runtime.actions.builtin import Context, say, supposing
@@ -28,12 +28,12 @@ def extracted(
     """None if the mapping's values have nothing for this slot."""
     form = context.domain.forms.get(tracker.active_loop_name or "")
     is_required = form is not None and name in form.required_slots
-    value, source = _offer(name, mapping, values, tracker, is_required=is_required)
+    value, kind = _offer(name, mapping, values, tracker, is_required=is_required)
     others = form.required_slots if form else context.domain.typed_slots
-    if source is Source.REMARK and has_a_rival(name, others, context.domain):
+    if kind is TextKind.REMARK and has_a_rival(name, others, context.domain):
         return None
     slot = _slot(name, tracker, context)
-    if (clean := slot.read(value, source, known=_so_far(name, tracker) if is_required else None)) is None:
+    if (clean := slot.read(value, kind, known=_so_far(name, tracker) if is_required else None)) is None:
         return None
     if (refusal := slot.refusal(clean, offered=value)) is None:
         return SlotSet(name, clean)
@@ -42,22 +42,22 @@ def extracted(
 
 def _offer(
     name: str, mapping: Json, values: list[Any], tracker: Tracker, *, is_required: bool
-) -> tuple[Any, Source]:
+) -> tuple[Any, TextKind]:
     """An entity alone does not tell "2, not 3" from "3", or "I can't do Friday" from "Friday"."""
     message, entity = tracker.latest_message, mapping.get("entity")
-    whole = Source.ANSWER if tracker.get_slot(names.REQUESTED_SLOT) == name else Source.REMARK
+    whole = TextKind.ANSWER if tracker.get_slot(names.REQUESTED_SLOT) == name else TextKind.REMARK
     if mapping["type"] == "from_text":
         return message.text, whole
     ducklings = [it for it in message.entities if it.get("extractor") == DUCKLING]
     own = [it for it in ducklings if it.get("entity") == entity]
     if own and entity in ("number", "time") and is_required:
         is_bare = entity == "number" and (message.text or "").strip(" .!") == own[0].get("text")
-        return message.text, whole if is_bare else Source.ANSWER
+        return message.text, whole if is_bare else TextKind.ANSWER
     if own and entity == "number":
         times = [it for it in ducklings if it.get("entity") == "time"]
         values = [it.get("value") for it in own if not any(_overlap(it, time) for time in times)]
     if values and all(it == values[0] for it in values):
-        return values[0], Source.VALUE
+        return values[0], TextKind.VALUE
     return message.text, whole
 
 

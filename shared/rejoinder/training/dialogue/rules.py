@@ -17,8 +17,8 @@ from rejoinder.dialogue.rules import (
     BuiltIn,
     Pattern,
     Rulebook,
+    RuleChoice,
     RuleStep,
-    Verdict,
 )
 from rejoinder.dialogue.situation import UNSET, Observer, Situation, as_state
 from rejoinder.errors import Source
@@ -212,7 +212,7 @@ class Rehearsal:
         self._tables.hidden_built_ins = sorted(built_in - used)
         return faults
 
-    def _play(self, examples: Sequence[Example]) -> Iterator[tuple[Example, Verdict, _Ground]]:
+    def _play(self, examples: Sequence[Example]) -> Iterator[tuple[Example, RuleChoice, _Ground]]:
         """A loop that stories show giving way to another action is taken to have rejected the message."""
         rejected: dict[Example | None, Loop] = {}
         for example in examples:
@@ -232,7 +232,7 @@ class Rehearsal:
             elif isinstance(example.story, Rule):
                 yield example, verdict, since_snippet(it.situation for it in example.backwards())
 
-    def _decide(self, example: Example, state: State, rejects: bool) -> Verdict:
+    def _decide(self, example: Example, state: State, rejects: bool) -> RuleChoice:
         if rejects and state.active_loop:
             state = state._replace(active_loop=state.active_loop._replace(rejected=True))
         recent, message = example.recent(self._depth + 1), state.latest_message
@@ -243,7 +243,7 @@ class Rehearsal:
             self._verdicts[asked] = verdict
         return verdict
 
-    def _gives_way(self, verdict: Verdict) -> bool:
+    def _gives_way(self, verdict: RuleChoice) -> bool:
         """A rule that opens with an action does not oblige stories to listen after that action."""
         step = verdict.ground
         if not isinstance(step, RuleStep) or verdict.action != ACTION_LISTEN or len(step.pattern) > 1:
@@ -256,7 +256,7 @@ class Rehearsal:
         )
 
 
-def _contradiction(example: Example, other: Example, verdict: Verdict) -> Fault:
+def _contradiction(example: Example, other: Example, verdict: RuleChoice) -> Fault:
     kind = "rule" if isinstance(example.story, Rule) else "story"
     rival = f"the rule '{other.story.name}' ({other.source})"
     if isinstance(ground := verdict.ground, BuiltIn):

@@ -10,7 +10,7 @@ from statistics import median
 
 from rejoinder.encoder import Encoder
 from rejoinder.knowledge.documents import FOUND
-from rejoinder.knowledge.index import Wanted, wanted_by
+from rejoinder.knowledge.index import SearchText, search_texts
 from rejoinder.knowledge.judging import lead_of
 from rejoinder.knowledge.passages import HEADING_SEPARATOR, Hit, Passage, sentences
 from rejoinder.knowledge.questions import Question
@@ -26,14 +26,14 @@ _FEW = 60
 
 def usual_lead(
     passages: Sequence[Passage],
-    search: Callable[[Sequence[Wanted], int], Sequence[Hit]],
+    search: Callable[[Sequence[SearchText], int], Sequence[Hit]],
     encoder: Encoder,
     words: Words,
 ) -> float:
     chance, leads = random.Random(0), []
     for passage in chance.choices(passages, k=_QUESTIONS):
         text = _made_up_question(passage, words, chance)
-        hits = search(wanted_by(Question(text, text), encoder, words), FOUND)
+        hits = search(search_texts(Question(text, text), encoder, words), FOUND)
         leads.append(next((lead_of(hit, hits) for hit in hits if hit.passage == passage), 0))
     trust = len(passages) / (len(passages) + _FEW)
     return round(_LEAST + trust * (min(max(median(leads), _LEAST), _MOST) - _LEAST), 3)

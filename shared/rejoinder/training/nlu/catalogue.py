@@ -9,8 +9,8 @@ from rejoinder.nlu import steps
 from rejoinder.nlu.duckling.extractor import shortcomings
 from rejoinder.nlu.thresholds import Thresholds
 from rejoinder.project.config import Component, Config
-from rejoinder.project.loading import Project, all_steps
-from rejoinder.project.stories import ActionStep, UserStep
+from rejoinder.project.loading import Project
+from rejoinder.project.stories import ActionStep, UserStep, all_steps
 from rejoinder.training.components import by_short_name, checked_settings
 from rejoinder.training.nlu.thresholds import check_labels, read_thresholds
 

@@ -28,7 +28,7 @@ def memory_slot(form: str) -> str:
 
 
 class Adapter:
-    """A later conversion adds to the module that an earlier one wrote."""
+    """The module's text, as it grows. A later conversion adds to the module that an earlier one wrote."""
 
     def __init__(self, code: ActionCode) -> None:
         self._code = code

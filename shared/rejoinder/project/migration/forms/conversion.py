@@ -24,11 +24,11 @@ from rejoinder.project.migration.forms.follow_ups import (
     last_action_slot,
 )
 from rejoinder.project.migration.forms.leftovers import Leftovers
-from rejoinder.project.migration.forms.project_copy import TODO_FILE, Copy
+from rejoinder.project.migration.forms.project_copy import TODO_FILE, ProjectCopy
 from rejoinder.project.migration.forms.questions import Questions
-from rejoinder.project.migration.forms.slots import Readers, mappings_for_flows, uncorrectable
+from rejoinder.project.migration.forms.slots import SlotUsers, mappings_for_flows, uncorrectable
 from rejoinder.project.migration.forms.tasks import Fork, find_tasks, parts_of
-from rejoinder.project.migration.forms.ways import Dialogue
+from rejoinder.project.migration.forms.ways import RulesAndStories
 from rejoinder.project.nodes import located, suggestion
 from rejoinder.project.stories import Rule
 from rejoinder.project.story_writer import block_as_json, stories_to_yaml
@@ -57,7 +57,7 @@ def convert_forms(
 ) -> Conversion:
     """Nothing is written until every file has been read. With none `named`, every form is converted."""
     code = ActionCode()
-    copy = Copy(out, [*filter(None, [config]), domain, *data, code.place])
+    copy = ProjectCopy(out, [*filter(None, [config]), domain, *data, code.place])
     project = load_project(config, domain, data)
     if not (forms := project.domain.forms):
         raise ProjectError("The domain has no forms, so there is nothing to convert.", Source(str(domain)))
@@ -78,9 +78,9 @@ def convert_forms(
 
 
 class _Converter:
-    def __init__(self, project: Project, code: ActionCode, copy: Copy, named: Sequence[str]) -> None:
+    def __init__(self, project: Project, code: ActionCode, copy: ProjectCopy, named: Sequence[str]) -> None:
         self._project, self._domain, self._code, self._copy = project, project.domain, code, copy
-        self._adapter, self._dialogue = Adapter(code), Dialogue(project.stories, project.domain)
+        self._adapter, self._dialogue = Adapter(code), RulesAndStories(project.stories, project.domain)
         self._forms = {name: Questions(name, project.domain, code) for name in project.domain.forms}
         self.notes: list[str] = []
         chosen = [name for name in named or self._forms if self._is_fit(name, is_named=bool(named))]
@@ -162,7 +162,7 @@ class _Converter:
     def _write_flows(self, folder: Path) -> None:
         rules = [*self._left.remaining.rules, *(follow_up.as_rule() for follow_up in self._follow_ups)]
         remaining = replace(self._left.remaining, rules=rules)
-        readers = Readers(self._domain, remaining, self._forms, self._code, self._adapter)
+        readers = SlotUsers(self._domain, remaining, self._forms, self._code, self._adapter)
         had = [flow.as_json() for flow in self._project.flows.values() if not flow.is_default]
         in_flows = set(re.findall(r"[\w-]+", repr(had)))
         persisted = {task.id: readers.persisted(task, self.tasks, in_flows) for task in self.tasks}

@@ -17,9 +17,9 @@ from rejoinder.project.migration.forms.questions import Questions
 from rejoinder.project.migration.forms.tasks import Task
 from rejoinder.project.migration.forms.ways import (
     Block,
-    Dialogue,
     NotConvertibleError,
     Noted,
+    RulesAndStories,
     Run,
     When,
     every_step,
@@ -51,7 +51,7 @@ def is_among(name: str, values: Sequence[str]) -> str:
 
 
 class Detours:
-    def __init__(self, dialogue: Dialogue, tasks: Sequence[Task]) -> None:
+    def __init__(self, dialogue: RulesAndStories, tasks: Sequence[Task]) -> None:
         self._dialogue, self._tasks = dialogue, tasks
         self._triggers = {intent for task in tasks for intent in task.intents}
         self.notes: list[str] = []

@@ -14,8 +14,8 @@ from rejoinder.jsontext import Json, as_list
 from rejoinder.project.migration.forms.tasks import Fork, Task, Tree, tree_of
 from rejoinder.project.migration.forms.ways import (
     Block,
-    Dialogue,
     NotConvertibleError,
+    RulesAndStories,
     Run,
     Way,
     intents_of,
@@ -56,7 +56,7 @@ def last_action_slot(follow_ups: Sequence[FollowUp], earlier: Json) -> Json:
     return {"type": "categorical", "values": list(dict.fromkeys(values)), "mappings": mappings}
 
 
-def find_follow_ups(dialogue: Dialogue, tasks: Sequence[Task]) -> Iterator[FollowUp]:
+def find_follow_ups(dialogue: RulesAndStories, tasks: Sequence[Task]) -> Iterator[FollowUp]:
     taken = {"", *(intent for task in tasks for intent in task.intents)}
     for action in dict.fromkeys(it for task in tasks for it in _last_actions(task.tree)):
         turns = list(_turns_after(action, dialogue))
@@ -71,13 +71,13 @@ def find_follow_ups(dialogue: Dialogue, tasks: Sequence[Task]) -> Iterator[Follo
                     yield FollowUp(action, intent, actions)
 
 
-def _ways(turns: Sequence[tuple[Block, Sequence[Step]]], dialogue: Dialogue) -> list[Way]:
+def _ways(turns: Sequence[tuple[Block, Sequence[Step]]], dialogue: RulesAndStories) -> list[Way]:
     ruled = [turn for turn in turns if isinstance(turn[0], Rule)]
     return [way for block, steps in ruled or turns for way in dialogue.ways(block, steps[1:])]
 
 
 def _is_special(
-    intent: str, tree: Tree, turns: Sequence[tuple[Block, Sequence[Step]]], dialogue: Dialogue
+    intent: str, tree: Tree, turns: Sequence[tuple[Block, Sequence[Step]]], dialogue: RulesAndStories
 ) -> bool:
     """Whether the message would be answered otherwise without that action before it."""
     usual = [(it, opening(it)) for it in dialogue.blocks if intent in opening_intents(it)]
@@ -97,7 +97,7 @@ def _last_actions(tree: Tree) -> Iterator[str]:
                 yield from _last_actions(branch)
 
 
-def _turns_after(action: str, dialogue: Dialogue) -> Iterator[tuple[Block, Sequence[Step]]]:
+def _turns_after(action: str, dialogue: RulesAndStories) -> Iterator[tuple[Block, Sequence[Step]]]:
     for block in dialogue.blocks:
         for index in (index for index, step in enumerate(block.steps) if is_action(step, action)):
             rest = _from_next_event(block.steps[index + 1 :])

@@ -12,8 +12,8 @@ from rejoinder.project.migration.forms.follow_ups import FollowUp
 from rejoinder.project.migration.forms.tasks import Task, tree_of
 from rejoinder.project.migration.forms.ways import (
     Block,
-    Dialogue,
     NotConvertibleError,
+    RulesAndStories,
     every_step,
     intents_of,
     is_action,
@@ -28,7 +28,7 @@ from rejoinder.project.stories import ActionStep, CheckpointStep, Rule, SlotStep
 class Leftovers:
     def __init__(
         self,
-        dialogue: Dialogue,
+        dialogue: RulesAndStories,
         tasks: Sequence[Task],
         follow_ups: Sequence[FollowUp],
         forms: Collection[str],

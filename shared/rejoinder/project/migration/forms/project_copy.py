@@ -18,7 +18,7 @@ _NOWHERE = ("__pycache__", "node_modules")
 _NOT_AT_THE_TOP = ("models", "results")
 
 
-class Copy:
+class ProjectCopy:
     def __init__(self, out: Path, read: Collection[Path]) -> None:
         """`read` are the files and folders that hold the project."""
         require_empty(out)

@@ -20,7 +20,7 @@ _FORM_STATE = (*_STEERING, "active_loop", "active_loop_name", "active_form")
 
 @dataclass(frozen=True)
 class Questions:
-    """Those of one form."""
+    """The questions of one form."""
 
     form: str
     domain: Domain

@@ -7,12 +7,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from rejoinder.conversation.names import DEFAULT_ACTIONS, REQUESTED_SLOT
 from rejoinder.jsontext import Json, as_list
 from rejoinder.project.domain import Domain, Form, takes_intent
-from rejoinder.project.loading import all_steps
 from rejoinder.project.migration.forms.action_code import ActionCode
 from rejoinder.project.migration.forms.adapter import Adapter
 from rejoinder.project.migration.forms.questions import Questions
 from rejoinder.project.migration.forms.tasks import Task
-from rejoinder.project.stories import ActionStep, CheckpointStep, SlotStep, StoryData
+from rejoinder.project.stories import ActionStep, CheckpointStep, SlotStep, StoryData, all_steps
 
 _LOOP, _FLOW = "active_loop", "active_flow"
 
@@ -96,8 +95,8 @@ def uncorrectable(slot: str, mappings: Sequence[Json]) -> bool:
     return bool(conditions) and all(it.get(REQUESTED_SLOT) == slot for some in conditions for it in some)
 
 
-class Readers:
-    """Whether anything but its flow uses a slot. In doubt the answer is yes, as a form kept them all."""
+class SlotUsers:
+    """Finds what uses a slot beside its flow. In doubt something does, as a form kept them all."""
 
     def __init__(
         self,

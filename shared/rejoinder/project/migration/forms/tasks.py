@@ -7,7 +7,15 @@ from itertools import takewhile
 
 from rejoinder.errors import Source
 from rejoinder.project.flows import PATTERN_PREFIX
-from rejoinder.project.migration.forms.ways import Dialogue, Fill, NotConvertibleError, Noted, Run, Way, When
+from rejoinder.project.migration.forms.ways import (
+    Fill,
+    NotConvertibleError,
+    Noted,
+    RulesAndStories,
+    Run,
+    Way,
+    When,
+)
 
 
 @dataclass(frozen=True)
@@ -24,7 +32,7 @@ Tree = tuple[Run | Fill | Fork, ...]
 
 @dataclass
 class Task:
-    """A flow to be written."""
+    """A flow to be written, with the intents that start it."""
 
     tree: Tree
     guard: str | None
@@ -50,7 +58,7 @@ def parts_of(tree: Tree) -> Iterator[Run | Fill | Fork]:
 
 
 def find_tasks(
-    dialogue: Dialogue, forms: Collection[str], taken: Mapping[str, str], flow_ids: Collection[str]
+    dialogue: RulesAndStories, forms: Collection[str], taken: Mapping[str, str], flow_ids: Collection[str]
 ) -> tuple[list[Task], dict[str, NotConvertibleError]]:
     """The tasks that need only these forms, and by intent why others were passed over.
 
@@ -68,7 +76,9 @@ def find_tasks(
     return list(tasks.values()), refused
 
 
-def _task(intent: str, dialogue: Dialogue, forms: Collection[str], taken: Mapping[str, str]) -> Task | None:
+def _task(
+    intent: str, dialogue: RulesAndStories, forms: Collection[str], taken: Mapping[str, str]
+) -> Task | None:
     ways, source = dialogue.ways_after(intent), dialogue.source_of(intent)
     filled = {part.form for way in ways for part in way if isinstance(part, Fill)}
     if filled.isdisjoint(forms):

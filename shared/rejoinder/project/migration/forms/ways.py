@@ -93,7 +93,9 @@ def opening_intents(block: Block) -> list[str]:
     return [intent for step in opening(block)[:1] for intent in intents_of(step)]
 
 
-class Dialogue:
+class RulesAndStories:
+    """A project's rules and stories, searched for what leads to and from its forms."""
+
     def __init__(self, data: StoryData, domain: Domain) -> None:
         self.rules, self.stories, self._domain = data.rules, data.stories, domain
         self.blocks: list[Block] = [*data.rules, *data.stories]

@@ -18,7 +18,7 @@ from rejoinder.nlu.duckling.phrases import PhraseFinder, Token, Vocabulary, toke
 _DUCKLING_FILLERS = ("at", "on", "the", "about", "opener", "of", "day_ordinal", "idiom")
 
 
-class Source(Enum):
+class TextKind(Enum):
     """What a text is to the slot, which decides how much else it may say."""
 
     # The words of the value alone, as a command or an entity gives them.
@@ -39,7 +39,9 @@ def _own_words(language: str) -> Vocabulary:
     return Vocabulary(language, Path(__file__).with_name("words"))
 
 
-class Passage:
+class ParsedText:
+    """A short text, with the phrases that the grammar and the word lists find in it."""
+
     def __init__(self, text: str, locale: str, *, mend: bool = False) -> None:
         """`mend` reads slips in the names of days and months, which a person's name must be spared."""
         language, region = split_locale(locale)
