@@ -181,7 +181,7 @@ class Rehearsal:
         self._book = Rulebook(tables.steps, tables.detours.items())
         self._depth = tables.depth
         # Rules see only a few steps, so most of a large graph's paths ask them the same.
-        self._verdicts: dict[Hashable, Verdict] = {}
+        self._verdicts: dict[Hashable, RuleChoice] = {}
 
     def run(self, rules: Sequence[Example], stories: Sequence[Example]) -> list[Fault]:
         """Also marks what no story relies on, so that its turns are hidden from the story policies."""
