@@ -1,4 +1,4 @@
-"""`make bench`: every figure of docs/measurements.md. It wants a quiet machine for about 40 minutes."""
+"""`make bench`: every figure of docs/measurements.md. It wants a quiet machine for about an hour."""
 
 import argparse
 import subprocess
@@ -8,6 +8,8 @@ from pathlib import Path
 BENCHMARKS = (
     *("beside_rasa", "turn_parts", "data_sets", "cold_start", "growth", "stories_speed"),
     *("flat_cost", "cost", "fairness", "soak"),
+    *("accuracy_held_out", "stories", "stories_cross_validation", "tasks", "understanding"),
+    *("answers", "documents"),
 )
 
 
