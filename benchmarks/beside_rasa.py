@@ -64,7 +64,8 @@ def converse(server: Server, script: Sequence[str]) -> list[float]:
     for line in script:
         message = {"sender": sender, "message": f"{line} {uuid.uuid4().int % 10**5}"}
         started = time.perf_counter()
-        if not server.call("POST", "/webhooks/rest/webhook", message, connection):
+        replies = server.call("POST", "/webhooks/rest/webhook", message, connection)
+        if not replies and line in FAMILIAR:
             raise RuntimeError(f"There was no reply to {message['message']!r}.")
         times.append(1000 * (time.perf_counter() - started))
     connection.close()

@@ -24,7 +24,8 @@ class Server:
 
     def call(self, method: str, path: str, body: Any = None, connection: HTTPConnection | None = None) -> Any:
         connection = connection or self.connect()
-        connection.request(method, path, None if body is None else json.dumps(body).encode())
+        sent = None if body is None else json.dumps(body).encode()
+        connection.request(method, path, sent, {"Content-Type": "application/json"})
         response = connection.getresponse()
         content = response.read()
         if response.status >= 300:
@@ -100,4 +101,7 @@ def launched(command: str, project: Path, *flags: str) -> Iterator[Server]:
         yield server
     finally:
         process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(30)
+        process.kill()
         process.wait()

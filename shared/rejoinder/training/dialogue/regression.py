@@ -177,10 +177,15 @@ class Regression:
         labels = self._columns[weights]
         pointing = labels >= count
         labels[pointing] = self._targets[lessons[pointing], labels[pointing] - count]
-        places, weights = (lessons * count + labels)[labels >= 0], weights[labels >= 0]
-        cells, numbers = np.unique(np.concatenate([places, right]), return_inverse=True)
-        where = (numbers[: len(places)].astype(np.int32), weights.astype(np.int32))
-        return cells, sparse.csr_array(
+        # Cells are numbered through a table of all the block's places, which is quicker than sorting them.
+        origin, is_labelled = right[0] - right[0] % count, labels >= 0
+        places, weights = (lessons * count + labels - origin)[is_labelled], weights[is_labelled]
+        is_cell, numbers = np.zeros(len(right) * count, bool), np.empty(len(right) * count, np.int32)
+        is_cell[places] = is_cell[right - origin] = True
+        cells = np.flatnonzero(is_cell)
+        numbers[cells] = np.arange(len(cells))
+        where = (numbers[places], weights.astype(np.int32))
+        return cells + origin, sparse.csr_array(
             (np.ones(len(places), np.int8), where), (len(cells), len(self._columns))
         )
 
