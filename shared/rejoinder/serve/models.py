@@ -1,9 +1,6 @@
 """The server's live model, and where it may come from."""
 
-import ctypes
-import gc
 import logging
-import sys
 import tempfile
 import threading
 import weakref
@@ -17,6 +14,7 @@ from rejoinder.model.model import Model, load_model
 from rejoinder.project.endpoints import Endpoint
 from rejoinder.runtime import model_sources
 from rejoinder.runtime.models import OneModel
+from rejoinder.serve.memory import release_memory
 
 logger = logging.getLogger(__name__)
 
@@ -82,7 +80,7 @@ class LocalModels(OneModel):
         had_one, self.model = self.model is not None, model
         if had_one:
             # A little later, when the turns that began with the old model have ended.
-            timer = threading.Timer(_RELEASE_SECONDS, _release_memory)
+            timer = threading.Timer(_RELEASE_SECONDS, release_memory)
             timer.daemon = True
             timer.start()
 
@@ -112,11 +110,3 @@ class LocalModels(OneModel):
             except RejoinderError as error:
                 logger.warning("The live model stays as it is. %s", error)
         return etag
-
-
-def _release_memory() -> None:
-    """A model has cycles that Python seldom collects, and glibc keeps what each thread has freed."""
-    gc.unfreeze()
-    gc.collect()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)

@@ -18,6 +18,7 @@ from rejoinder.errors import InputError
 from rejoinder.http.auth import is_loopback
 from rejoinder.http.threads import finish_threads
 from rejoinder.serve.host import MachineHost, Options, load_first_model, model_roots
+from rejoinder.serve.memory import use_one_heap
 from rejoinder.serve.models import LocalModels
 
 logger = logging.getLogger(__name__)
@@ -79,6 +80,7 @@ class _Server(uvicorn.Server):
 
 
 def serve(options: Options, address: Address) -> None:
+    use_one_heap()
     models = LocalModels(model_roots(options))
     load_first_model(models, options)
     host = MachineHost(options, models)

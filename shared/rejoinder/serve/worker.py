@@ -26,6 +26,7 @@ from rejoinder.runtime.models import OneModel
 from rejoinder.runtime.ports import ConversationLog, Inbound, Job, Outlet, Route
 from rejoinder.serve.host import log_turn
 from rejoinder.serve.link import Link
+from rejoinder.serve.memory import use_one_heap
 from rejoinder.serve.pool import inbound_from_json, inbound_to_json, setup_digest
 from rejoinder.settings import Settings
 from rejoinder.storage.opening import open_log
@@ -125,6 +126,7 @@ def main() -> None:
     # A service manager signals every process at once. This one ends when the server closes the link.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
+    use_one_heap()
     gc.set_threshold(10_000)
     connection, archive = map(int, sys.argv[1:])
     host = _WorkerHost(socket.socket(fileno=connection), os.fdopen(archive, "rb"))
