@@ -37,6 +37,11 @@ Parameters:
     MinValue: 2
     MaxValue: 1000
     Default: 2
+  WarmWriteUnits:
+    Description: Write units a second to ready the table for, at about five to a turn. Over 4000 is charged once, and cannot be lowered.
+    Type: Number
+    MinValue: 4000
+    Default: 4000
   TurnMemory:
     Description: Megabytes for the functions that run turns. Lambda gives CPU in proportion.
     Type: Number
@@ -104,6 +109,7 @@ Parameters:
 
 Conditions:
   IsProd: !Equals [!Ref Stage, prod]
+  IsPrewarmed: !Not [!Equals [!Ref WarmWriteUnits, "4000"]]
   HasSocketPaths: !Equals [!Ref SocketPaths, "true"]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   CallsBedrock: !And [!Not [!Equals [!Ref BedrockModels, ""]], !Equals [!Ref NoLlm, "false"]]
@@ -142,6 +148,9 @@ Globals:
         POWERTOOLS_LOG_LEVEL: !Ref LogLevel
         ORT_DISABLE_TELEMETRY: "1"
         OPENBLAS_NUM_THREADS: "1"
+        # Memory that a cold start frees is kept for its next use, in place of being asked for again.
+        MALLOC_MMAP_THRESHOLD_: "4194304"
+        MALLOC_TRIM_THRESHOLD_: "16777216"
 
 Resources:
   # Data
@@ -152,6 +161,7 @@ Resources:
     UpdateReplacePolicy: Retain
     Properties:
       BillingMode: PAY_PER_REQUEST
+      WarmThroughput: !If [IsPrewarmed, {WriteUnitsPerSecond: !Ref WarmWriteUnits}, !Ref AWS::NoValue]
       AttributeDefinitions:
         - {AttributeName: pk, AttributeType: S}
         - {AttributeName: sk, AttributeType: S}

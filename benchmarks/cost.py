@@ -28,6 +28,8 @@ from rejoinder.storage.dynamo.log import DynamoLog
 from rejoinder.storage.log import LogOptions
 
 CONVERSATIONS = 20
+# A function reads it every three seconds at most. At worst, its turns are further apart than that.
+POINTER_READS = 1
 # Dollars for a million, in us-east-1 on x86_64.
 GATEWAY, INVOCATION, GB_SECOND, READ, WRITE, BUS, LOG_KB = 1.0, 0.2, 16.6667, 0.125, 0.625, 1.0, 0.5
 TURN_GB, SMALL_GB, FULL_CORE_GB = 0.5, 0.25, 1769 / 1024
@@ -75,7 +77,7 @@ def main() -> None:
         turn = measure(project)
     actions = turn["action calls"]
     computing = (turn["CPU ms"] + HANDLER_CPU_MS) * FULL_CORE_GB / TURN_GB
-    ms = computing + turn["calls"] * DYNAMODB_CALL_MS + actions * INVOKE_MS
+    ms = computing + (turn["calls"] + POINTER_READS) * DYNAMODB_CALL_MS + actions * INVOKE_MS
     small_function = SMALL_GB * GB_SECOND / 1000
     rows = [
         ("HTTP API", "1 request", GATEWAY),
@@ -95,6 +97,7 @@ def main() -> None:
             turn["write units"] * WRITE,
         ),
         ("DynamoDB reads", f"{turn['read units']:.2f} units", turn["read units"] * READ),
+        ("The model pointer", f"at most {POINTER_READS} read unit", POINTER_READS * READ),
         ("The relay", "1 invocation, unbatched", INVOCATION + RELAY_MS * small_function),
         ("EventBridge", f"{turn['bus entries']:.2f} entries", turn["bus entries"] * BUS),
         (

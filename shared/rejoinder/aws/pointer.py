@@ -1,6 +1,6 @@
 """The one pointer that says which model is live.
 
-It is an item of the stack's table, whose one partition answers 3,000 reads a second.
+It is an item of the stack's table, where one item can take 3,000 reads a second.
 """
 
 import hashlib

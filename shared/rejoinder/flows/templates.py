@@ -3,12 +3,13 @@
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
-
-from jinja2 import Template, TemplateSyntaxError, meta, nodes
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from typing import TYPE_CHECKING, Any
 
 from rejoinder.errors import FlowError
+
+# Most turns render no template, and importing Jinja would add a twentieth to a cold start.
+if TYPE_CHECKING:
+    from jinja2 import Environment, Template
 
 
 def _as_words(values: Iterable[Any]) -> list[str]:
@@ -39,6 +40,8 @@ def render(text: str, variables: Mapping[str, Any], escape: Callable[[Any], Any]
 
 
 def syntax_fault(text: str) -> str | None:
+    from jinja2 import TemplateSyntaxError
+
     try:
         _template(text, None)
     except TemplateSyntaxError as error:
@@ -48,6 +51,8 @@ def syntax_fault(text: str) -> str | None:
 
 def names_in(text: str) -> tuple[list[str], list[str]]:
     """The variables that a valid template reads, and what it looks up in `slots`."""
+    from jinja2 import meta, nodes
+
     tree, slots = _environment(None).parse(text), []
     for it in tree.find_all((nodes.Getattr, nodes.Getitem)):
         match it:
@@ -59,21 +64,22 @@ def names_in(text: str) -> tuple[list[str], list[str]]:
 
 
 @lru_cache(maxsize=4096)
-def _template(text: str, escape: Callable[[Any], Any] | None) -> Template:
+def _template(text: str, escape: Callable[[Any], Any] | None) -> "Template":
     return _environment(escape).from_string(text)
 
 
-class _Sandbox(ImmutableSandboxedEnvironment):
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        # A slot may be called `items` or `values`, as a dict's methods are.
-        if isinstance(obj, dict) and attribute in obj:
-            return obj[attribute]
-        return super().getattr(obj, attribute)
-
-
 @lru_cache
-def _environment(escape: Callable[[Any], Any] | None) -> _Sandbox:
-    environment = _Sandbox(finalize=escape)
+def _environment(escape: Callable[[Any], Any] | None) -> "Environment":
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    class Sandbox(ImmutableSandboxedEnvironment):
+        def getattr(self, obj: Any, attribute: str) -> Any:
+            # A slot may be called `items` or `values`, as a dict's methods are.
+            if isinstance(obj, dict) and attribute in obj:
+                return obj[attribute]
+            return super().getattr(obj, attribute)
+
+    environment = Sandbox(finalize=escape)
     environment.filters["as_words"] = _as_words
     environment.filters["listed"] = listed
     # Rasa's own prompts use it, and so do those that were made from them.

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_SWITCH_SECONDS = 0.0002
+_SWITCH_SECONDS = 0.001
 _FOR_TURNS = ("rejoinder.runtime.assistant", "rejoinder.storage.dynamo.log")
 
 
