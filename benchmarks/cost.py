@@ -64,6 +64,7 @@ def measure(project: Path) -> Counter:
                 meter["bus entries"] += math.ceil(
                     len(jsontext.dumps([event.as_dict() for event in events])) / 65536
                 )
+    assert meter["write units"], "The table's calls were not counted."
     return Counter({name: total / (CONVERSATIONS * len(SCRIPT)) for name, total in meter.items()})
 
 

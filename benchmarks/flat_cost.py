@@ -46,8 +46,8 @@ class MeteredTable(Table):
         super().__init__(name)
         self._meter = meter
 
-    def _send(self, operation, **request):
-        answer = super()._send(operation, **request)
+    def send(self, operation, **request):
+        answer = super().send(operation, **request)
         self._meter["calls"] += 1
         if operation in ("get_item", "query"):
             items = answer.get("Items", [answer.get("Item", {})])

@@ -3,10 +3,12 @@
 import json
 import os
 import socket
+import ssl
+import subprocess
 import threading
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 
 import botocore.session
@@ -16,10 +18,11 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 from botocore.exceptions import ClientError, ConnectionClosedError, EndpointConnectionError, ReadTimeoutError
 
-from rejoinder.aws.clients import client
+from rejoinder.aws.clients import client, forget_clients, session
 from rejoinder.aws.direct import DirectClient, address_of
+from rejoinder.aws.variables import load_variables, store_variables
 from tests.support.moto import create_table
-from tests.support.server import free_port
+from tests.support.server import free_port, stand_in
 
 KEY = {"pk": {"S": 'é\ud800 "x"'}, "sk": {"S": "B"}}
 
@@ -137,18 +140,50 @@ def test_an_unusual_setting_leaves_every_call_to_botocore(name, value, aws, monk
     assert not isinstance(client("dynamodb"), DirectClient)
 
 
+def test_keys_among_a_users_variables_do_not_replace_the_roles(monkeypatch):
+    store_variables(stack := uuid.uuid4().hex, "actions", {"AWS_ACCESS_KEY_ID": "theirs"})
+    forget_clients()
+    load_variables(stack, "actions")
+    with stand_in(lambda request: (200, {}, {})) as server:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
+        client("dynamodb").get_item()
+    assert os.environ["AWS_ACCESS_KEY_ID"] == "theirs"
+    assert "Credential=testing/" in server.requests[0].headers["authorization"]
+    assert session().get_credentials().access_key == "testing"
+
+
+def test_a_server_is_trusted_only_with_a_certificate_from_a_known_authority(monkeypatch, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    made = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=x"
+    made += " -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        ["openssl", *made.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
+    )
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    monkeypatch.delenv("AWS_CA_BUNDLE", raising=False)
+    with scripted(monkeypatch, [], [answer(200, '{"a": 1}')] * 2, tls=context):
+        with pytest.raises(EndpointConnectionError):
+            client("dynamodb", attempts=1).get_item()
+        monkeypatch.setenv("AWS_CA_BUNDLE", str(certificate))
+        assert [client("dynamodb", attempts=1).get_item() for _ in range(2)] == [{"a": 1}] * 2
+
+
 def answer(status, body, length=None):
     return f"HTTP/1.1 {status} X\r\nContent-Length: {length or len(body)}\r\n\r\n{body}".encode()
 
 
 @contextmanager
-def scripted(monkeypatch, *connections):
+def scripted(monkeypatch, *connections, tls=None):
     """Gives each connection its answers, one to a request, and hangs up. None stands for silence."""
     hung_up = threading.Semaphore(0)
 
+    def accepted():
+        plain = listener.accept()[0]
+        return tls.wrap_socket(plain, server_side=True) if tls else plain
+
     def serve():
         for answers in connections:
-            with listener.accept()[0] as connection, connection.makefile("rb") as lines:
+            with suppress(ssl.SSLError), accepted() as connection, connection.makefile("rb") as lines:
                 for given in answers:
                     head = b"".join(iter(lines.readline, b"\r\n")).lower()
                     lines.read(int(head.partition(b"content-length:")[2].partition(b"\r")[0] or 0))
@@ -156,7 +191,9 @@ def scripted(monkeypatch, *connections):
             hung_up.release()
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{listener.getsockname()[1]}")
+        monkeypatch.setenv(
+            "AWS_ENDPOINT_URL", f"http{'s' * bool(tls)}://127.0.0.1:{listener.getsockname()[1]}"
+        )
         (server := threading.Thread(target=serve, daemon=True)).start()
         yield hung_up
         server.join()

@@ -11,6 +11,7 @@ from typing import Any
 from botocore.exceptions import BotoCoreError, ClientError
 
 from rejoinder.aws.direct import CONNECT_SECONDS, DirectClient, can_call_directly
+from rejoinder.aws.signing import role_keys
 from rejoinder.errors import UnavailableError
 
 # Only in the built layer: see `build/service_models.py`.
@@ -61,13 +62,15 @@ def session() -> Any:
 
     made = botocore.session.get_session()
     made.get_component("data_loader").search_paths.insert(0, str(OWN_SERVICE_MODELS))
+    if role_keys.cache_info().currsize:
+        made.set_credentials(*role_keys())
     return made
 
 
 def forget_clients() -> None:
     """Drop every connection and credential, which the copies of a snapshot must not share."""
     with _lock:
-        for made in (_client, _botocore_client, session):
+        for made in (_client, _botocore_client, session, role_keys):
             made.cache_clear()
 
 

@@ -35,7 +35,7 @@ _OPERATIONS = {
     "lambda": ("invoke",),
     "s3": ("get_object",),
     "secretsmanager": ("get_secret_value",),
-    "sqs": ("send_message",),
+    "sqs": ("change_message_visibility", "send_message"),
 }
 # The services that speak JSON: what their operations' names begin with, and the version of that protocol.
 _TARGETS = {
@@ -156,8 +156,12 @@ class DirectClient:
 
     def _connected(self, address: str) -> HTTPConnection:
         place = urlsplit(address)
-        kind = partial(HTTPSConnection, context=_tls()) if place.scheme == "https" else HTTPConnection
-        connection = kind(place.netloc, timeout=min(self._timeout, CONNECT_SECONDS))
+        timeout = min(self._timeout, CONNECT_SECONDS)
+        connection = (
+            HTTPSConnection(place.netloc, timeout=timeout, context=_tls(os.environ.get("AWS_CA_BUNDLE")))
+            if place.scheme == "https"
+            else HTTPConnection(place.netloc, timeout=timeout)
+        )
         try:
             connection.connect()
         except OSError as error:
@@ -203,9 +207,9 @@ class _Body:
 
 
 @cache
-def _tls() -> ssl.SSLContext:
-    authorities = os.environ.get("AWS_CA_BUNDLE") or Path(botocore.__file__).with_name("cacert.pem")
-    return ssl.create_default_context(cafile=authorities)
+def _tls(authorities: str | None) -> ssl.SSLContext:
+    """One for all connections, since reading the certificates is slow."""
+    return ssl.create_default_context(cafile=authorities or Path(botocore.__file__).with_name("cacert.pem"))
 
 
 def _has_ended(connection: HTTPConnection) -> bool:
