@@ -7,10 +7,11 @@ import pytest
 
 from rejoinder.errors import ProjectError
 from rejoinder.nlu.interpreter import Interpreter
-from rejoinder.project.config import Config, config_from_yaml
+from rejoinder.project.config import Config
 from rejoinder.project.nlu_reader import nlu_from_yaml
 from rejoinder.training.nlu.encoders import install_encoder
 from rejoinder.training.nlu.fit import train_nlu
+from tests.support.configs import config_from_yaml
 
 
 @pytest.fixture(scope="session")

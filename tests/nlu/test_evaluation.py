@@ -6,8 +6,8 @@ from rejoinder.errors import InputError
 from rejoinder.evaluation.nlu import cross_validate, evaluate_nlu
 from rejoinder.evaluation.nlu_results import write_nlu_results
 from rejoinder.evaluation.reports import classification_report
-from rejoinder.project.config import config_from_yaml
 from rejoinder.project.nlu_reader import nlu_from_yaml
+from tests.support.configs import config_from_yaml
 
 TRAINING = """
 nlu:

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 from rejoinder.errors import ModelError
 from rejoinder.nlu.interpreter import Interpreter
-from rejoinder.project.config import config_from_yaml
 from rejoinder.project.nlu_reader import nlu_from_yaml
 from rejoinder.training.nlu.fit import train_nlu
+from tests.support.configs import config_from_yaml
 
 PLAIN = "encoder: none"
 
@@ -217,11 +217,11 @@ def test_threads_get_the_same_answers(bot):
 def test_the_same_data_and_seed_give_the_same_files_in_any_process(tmp_path):
     script = """if True:
         import sys, pathlib
-        from rejoinder.project.config import config_from_yaml
+        from rejoinder.project.loading import project_from_yaml
         from rejoinder.project.nlu_reader import nlu_from_yaml
         from rejoinder.training.nlu.fit import train_nlu
         data = nlu_from_yaml(sys.stdin.read())
-        train_nlu(data, config_from_yaml("encoder: none"), pathlib.Path(sys.argv[1]))
+        train_nlu(data, project_from_yaml("encoder: none").config, pathlib.Path(sys.argv[1]))
     """
     for run in "12":
         command = [sys.executable, "-c", script, tmp_path / run]

@@ -132,10 +132,10 @@ def test_these_components_load_no_numeric_library(tmp_path):
     script = f"""if True:
         import sys, pathlib, textwrap
         from rejoinder.nlu.interpreter import Interpreter
-        from rejoinder.project.config import config_from_yaml
+        from rejoinder.project.loading import project_from_yaml
         from rejoinder.project.nlu_reader import nlu_from_yaml
         from rejoinder.training.nlu.fit import train_nlu
-        train_nlu(nlu_from_yaml({DATA!r}), config_from_yaml({PIPELINE!r}), pathlib.Path())
+        train_nlu(nlu_from_yaml({DATA!r}), project_from_yaml({PIPELINE!r}).config, pathlib.Path())
         assert Interpreter.load(pathlib.Path(), {{}}).parse("bye")["intent"]["name"] == "leave"
         assert not {{"numpy", "huggingface_hub"}} & set(sys.modules)
     """

@@ -5,9 +5,9 @@ import pytest
 from rejoinder.channels.credentials_file import read_credentials
 from rejoinder.errors import ProjectError
 from rejoinder.project.checks import warn_about_project
-from rejoinder.project.config import config_from_yaml
 from rejoinder.project.endpoints import Endpoints, read_endpoints
 from rejoinder.project.loading import project_from_yaml
+from tests.support.configs import config_from_yaml
 
 
 def test_the_data_completes_the_domain(load):

@@ -4,6 +4,7 @@ pypred itself is unmaintained, and writes its parser's tables to disk. Rasa past
 before reading it. Here it fills only the word or string that it stands in, so no value can add an operator.
 """
 
+import logging
 import operator
 import re
 from collections.abc import Callable, Mapping, Sized
@@ -16,6 +17,8 @@ import regex
 
 from rejoinder.errors import FlowError
 from rejoinder.flows.templates import render, syntax_fault
+
+logger = logging.getLogger(__name__)
 
 Scope = Mapping[str, Any]
 _Value = Callable[[Scope], Any]
@@ -103,6 +106,15 @@ class Condition:
 def parse_condition(text: str) -> Condition:
     """Raises `FlowError`, which says what is wrong with it."""
     return _Parser(text).condition()
+
+
+def holds_or_false(text: str, scope: Scope) -> bool:
+    """As in Rasa, a condition that cannot be worked out does not hold."""
+    try:
+        return parse_condition(text).holds(scope)
+    except FlowError as error:
+        logger.warning("%s It counts as false.", error)
+        return False
 
 
 class _Parser:

@@ -1,31 +1,23 @@
 """What flows add to a response: a condition in words, Jinja, and buttons for interrupted flows."""
 
 import json
-import logging
 import re
 from collections.abc import Callable
 from typing import Any
 
 from rejoinder.conversation.tracker import Tracker
-from rejoinder.errors import FlowError
-from rejoinder.flows.conditions import parse_condition
+from rejoinder.flows.conditions import holds_or_false
 from rejoinder.flows.frames import context_of
 from rejoinder.flows.payloads import SET_SLOTS, escaped
 from rejoinder.flows.templates import render
 from rejoinder.jsontext import Json
-
-logger = logging.getLogger(__name__)
 
 _GO_BACK_TO = "/SetSlots(interrupted_flow_to_continue={})"
 _INTENT_WITH_ENTITIES = re.compile(r'/[^\s{]+\s*\{\s*"')
 
 
 def condition_holds(condition: str, tracker: Tracker) -> bool:
-    try:
-        return parse_condition(condition).holds(_scope(tracker))
-    except FlowError as error:
-        logger.warning("%s It counts as false.", error)
-        return False
+    return holds_or_false(condition, _scope(tracker))
 
 
 def jinja_filler(tracker: Tracker, arguments: Json, show: Callable[[str, Any], Any]) -> Callable[[str], str]:

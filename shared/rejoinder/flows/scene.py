@@ -1,20 +1,16 @@
 """A conversation as flows see it: which are under way, what was asked, and which could start."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from rejoinder.conversation.names import LANGUAGE_SLOT
 from rejoinder.conversation.tracker import Tracker
-from rejoinder.errors import FlowError
-from rejoinder.flows.conditions import parse_condition
+from rejoinder.flows.conditions import holds_or_false
 from rejoinder.flows.frames import COLLECT, NEXT, START, VALIDATE, context_of, is_user_flow, well_formed_copy
 from rejoinder.flows.trained import TrainedFlows
 from rejoinder.jsontext import Json, as_list
 from rejoinder.project.flows import END, Flow, Step
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -158,9 +154,4 @@ class Scene:
         return {"slots": self.slots if slots is None else slots, "context": context_of(self.frames)}
 
     def holds(self, condition: str, slots: Mapping[str, Any] | None = None) -> bool:
-        """As in Rasa, one that cannot be worked out does not hold."""
-        try:
-            return parse_condition(condition).holds(self.scope(slots))
-        except FlowError as error:
-            logger.warning("%s It counts as false.", error)
-            return False
+        return holds_or_false(condition, self.scope(slots))

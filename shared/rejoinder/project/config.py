@@ -10,7 +10,7 @@ from rejoinder.errors import ProjectError, Source
 from rejoinder.jsontext import Json
 from rejoinder.project.nodes import Node, expand_variables
 from rejoinder.project.strays import SECTIONS
-from rejoinder.project.yaml_io import parse_document, read_document, resolve_scalar
+from rejoinder.project.yaml_io import read_document, resolve_scalar
 from rejoinder.timezones import is_timezone
 
 DEFAULT_PIPELINE: Sequence[Json] = (
@@ -120,10 +120,6 @@ def read_config(path: Path | None) -> Config:
 def read_config_document(path: Path | None) -> Node:
     # A language model's settings are stored in the archive, so its variables wait until it is served.
     return Node(None) if path is None else expand_variables(read_document(Path(path)), sparing=_MODEL_KEYS)
-
-
-def config_from_yaml(text: str) -> Config:
-    return config_from_document(parse_document(text))
 
 
 def config_from_document(document: Node) -> Config:

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from rejoinder.encoder import Floats
+from rejoinder.encoder import Floats, unit
 from rejoinder.flows.local.profiles import SlotProfile
 from rejoinder.flows.local.words import Words
 from rejoinder.flows.payloads import slots_in
@@ -36,8 +36,8 @@ def index_flows(project: Project, words: Words, featurize: Featurizer) -> tuple[
         described = [featurize(text).sentence_vectors[0] for text in (*own[:-1], *wishes, own[-1])]
         said = [featurize(_without_values(it)).sentence_vectors[0] for it in _examples_of(flow, project)]
         # A single example matches on its wording, so it counts for less than all of them together.
-        rows += [*described[1:], _unit(np.sum(described, axis=0)), *(0.8 * vector for vector in said)]
-        rows += [_unit(np.mean(said, axis=0) + described[-1])] if said else []
+        rows += [*described[1:], unit(np.sum(described, axis=0)), *(0.8 * vector for vector in said)]
+        rows += [unit(np.mean(said, axis=0) + described[-1])] if said else []
         for stem in words.stems(" ".join([_spaced(flow.id), *own])):
             owners[stem].append(number)
         for stem in words.stems(flow.readable_name()):
@@ -190,8 +190,3 @@ def _opening(flow: Flow) -> str:
 
 def _spaced(name: str) -> str:
     return re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()
-
-
-def _unit(vector: Floats) -> Floats:
-    scaled: Floats = vector / np.linalg.norm(vector)
-    return scaled
