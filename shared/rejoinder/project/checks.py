@@ -20,7 +20,6 @@ from rejoinder.project.loading import Project
 from rejoinder.project.nlu_data import Example
 from rejoinder.project.nodes import located, suggestion
 from rejoinder.project.stories import ActionStep, LoopStep, SlotStep, Step, UserStep, all_steps
-from rejoinder.project.typed_slots import default_texts
 
 logger = logging.getLogger(__name__)
 
@@ -349,6 +348,8 @@ def _unused(project: Project, named_in_code: Collection[str]) -> Iterator[Findin
             yield Finding(Severity.WARNING, f"The intent '{intent}' is not used in any {users}.", source)
     used = {*in_stories, *named_in_code, *_DEFAULT_RESPONSES, *names.NOTICES}
     if domain.typed_slots:
+        from rejoinder.project.typed_slots import default_texts
+
         used.update(default_texts())
     for form in domain.forms.values():
         used.update(*(_questions(form.name, slot) for slot in form.required_slots))

@@ -40,7 +40,6 @@ from rejoinder.project.stories import (
 )
 from rejoinder.project.story_reader import stories_from_documents
 from rejoinder.project.strays import DATA_KEYS, DOMAIN_KEYS, check_sections
-from rejoinder.project.typed_slots import with_typed_defaults
 from rejoinder.project.yaml_io import parse_document
 
 logger = logging.getLogger(__name__)
@@ -162,6 +161,8 @@ def _assembled(config: Config, domain: Domain, documents: Sequence[Node]) -> Pro
     if flows := flows_from_documents(documents):
         domain, flows = with_defaults(domain, flows, config)
     if domain.typed_slots:
+        from rejoinder.project.typed_slots import with_typed_defaults
+
         domain = with_typed_defaults(domain, config)
     domain.has_documents = config.search_policy is not None
     return Project(config, domain, replace(nlu, responses=domain.responses), stories, flows)

@@ -6,7 +6,6 @@ from rejoinder.errors import ProjectError
 from rejoinder.jsontext import Json
 from rejoinder.project.flow_reader import read_rejections
 from rejoinder.project.nodes import Node, suggestion
-from rejoinder.project.typed_slots import read_holding
 
 _TYPES = ("text", "bool", "float", "categorical", "list", "any")
 _TYPE_ALIASES = {"unfeaturized": "any", "boolean": "bool"}
@@ -41,6 +40,8 @@ def read_slot(name: str, node: Node) -> Json:
     what = f"the slot '{name}'"
     slot = {key: part.plain() for key, part in node.mapping(what).items()}
     if "holds" in slot:
+        from rejoinder.project.typed_slots import read_holding
+
         node.allow_only((*_SLOT_KEYS, *_HOLDING_KEYS), what)
         slot |= read_holding(name, node)
         kind = slot["type"]
