@@ -41,6 +41,7 @@ def test_each_function_fits_with_the_largest_project_that_the_build_takes(built)
         for name, resource in RESOURCES.items()
         if resource["Type"] == "AWS::Serverless::Function"
     }
+    print(f"The fullest function has {(MAX_FUNCTION_BYTES - max(totals.values())) / 2**20:.1f} MiB to spare.")
     assert len(totals) >= 10 and max(totals.values()) < MAX_FUNCTION_BYTES
 
 
