@@ -52,6 +52,31 @@ def test_a_slots_value_is_covered_wherever_and_however_it_recurs():
     assert events[3]["data"]["buttons"] == [{"title": "Yes", "payload": '/pay{"who": "[NAME]"}'}]
 
 
+@pytest.mark.parametrize(
+    ("value", "said", "left"),
+    [
+        ("1984-03-04", "born 4th of March 1984, or 4 Mar. '84", "born [ID], or [ID]"),
+        (
+            "1984-03-04",
+            "March 4, 1984 is 04/03/1984 or 3/4/84 and 4. März 1984",
+            "[ID] is [ID] or [ID] and [ID]",
+        ),
+        ("1984-03-04", "on 5 March 1984 or 4 March", "on 5 March 1984 or 4 March"),
+        ("Will Oakenshaw", "Will will come, mr oakenshaw", "[ID] will come, mr [ID]"),
+        ("Vera Holm", "holm, vera", "[ID]"),
+        ("a flat tyre", "is a tyre dear", "is a tyre dear"),
+    ],
+)
+def test_a_date_is_found_in_any_form_and_a_name_by_its_parts(value, said, left):
+    assert masked(policy({"slot": "id"}), slot("id", value), user(said))[1]["text"] == left
+
+
+def test_a_value_is_known_by_its_pattern_and_also_as_a_key():
+    rules = policy({"slot": "number", "pattern": r"^[A-Z]{2}\d{6}[A-Z]$"}, unmasked_kinds=["phone"])
+    [event] = masked(rules, user("mine is kl556677d, on 07700 900123") | {"metadata": {"a@example.org": 1}})
+    assert (event["text"], event["metadata"]) == ("mine is [NUMBER], on 07700 900123", {"[EMAIL]": 1})
+
+
 def test_entities_keep_their_places_and_lose_values_in_another_form():
     text = "born on the third of May, in Leeds"
     day = {
@@ -76,6 +101,9 @@ def test_entities_keep_their_places_and_lose_values_in_another_form():
     ("events", "left"),
     [
         ([user("erm, the 31st of Mai", asked_for="born")], "[BORN]"),
+        ([user("stop", asked_for="pin", commands=[{"command": "cancel flow"}])], "stop"),
+        ([user("yes, it is 12 34", asked_earlier="pin")], "yes, it is [PIN]"),
+        ([user("pay 1234", asked_earlier="pin", commands=[{"name": "sum", "value": 1234}])], "pay 1234"),
         ([user("I am forty"), slot("born", "1986")], "[BORN]"),
         (
             [user("look me up"), {"event": "action", "name": "action_find"}, slot("born", "1986")],
@@ -181,6 +209,7 @@ def test_a_made_up_value_is_of_the_same_kind(value):
         ("rules:\n    - slots: pin", 3, "Did you mean 'slot'"),
         ("rules:\n    - kind: e-mail", 3, "Did you mean 'email'"),
         ("rules:\n    - slot: a\n    - slot: a", 4, "has a rule already"),
+        ("rules:\n    - {slot: a, pattern: '[a'}", 3, "not a regular expression"),
         ("rules:\n    - {kind: card, secret: true}", 3, "Only a slot"),
         ("rules:\n    - slot: a\n      anonymization: {type: hash}", 4, "mask or redact"),
         ("rules:\n    - slot: a\n      anonymization:\n        redaction_char: #", 5, "in quotes"),

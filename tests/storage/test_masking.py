@@ -8,7 +8,7 @@ import pytest
 
 from rejoinder.app.system import Host, System
 from rejoinder.channels.registry import Channels
-from rejoinder.conversation.events import ReminderScheduled
+from rejoinder.conversation.events import ReminderScheduled, SlotSet
 from rejoinder.errors import UnavailableError
 from rejoinder.insights.index import Index
 from rejoinder.insights.service import Insights
@@ -77,15 +77,29 @@ def test_an_ended_session_is_masked_in_every_copy_and_not_answered_again(log, en
 
 
 @on_sqlite
-def test_whoever_comes_back_is_asked_again_for_what_was_masked(log, model, travel):
+def test_whoever_comes_back_after_masking_starts_afresh(log, model, travel):
     bot = Picnic(log, model, anonymization={"min_after_message": 10})
     bot.say("picnic", NAME)
     travel(0.1 * HOUR)
     bot.say("figs")
     travel(0.1 * HOUR)
     assert bot.sweep() == [Aged.MASKED]
-    assert bot.say("tea") == ["Your name?"]
-    assert bot.say("Bo") == ["figs and tea for Bo."]
+    assert bot.say("hello") == ["Hello."]
+    assert bot.say("picnic", "Bo") == ["To eat?"]
+
+
+@on_sqlite
+def test_a_new_session_does_not_repeat_what_slots_once_held(log, entry, model, travel, monkeypatch):
+    monkeypatch.setitem(vars(model.domain), "session_config", SessionConfig(60, True))
+    bot = Picnic(log, model, anonymization=after(30))
+    bot.say("picnic", NAME, "figs", "tea")
+    with bot.system.assistant.turn("ada") as turn:
+        turn.record([SlotSet("name", "Bo")])
+    travel(1.1 * HOUR)
+    assert bot.say("who am I") == ["You are Bo."]
+    travel(0.5 * HOUR)
+    assert bot.sweep() == [Aged.MASKED] and NAME not in in_entry(entry, log)
+    assert bot.say("who am I") == ["You are Bo."]
 
 
 @on_sqlite
@@ -144,14 +158,16 @@ def test_a_form_goes_on_past_a_secret_that_it_does_not_keep(log, entry, model):
     assert bot.say("picnic") == ["To eat?"]
 
 
-def test_a_secret_that_only_an_action_finds_leaves_the_journal_too(log, entry, model):
+def test_a_secret_that_only_an_action_finds_leaves_the_journal_and_earlier_messages(log, entry, model):
     def answer(request):
         pin = json.loads(request.body)["tracker"]["latest_message"]["text"].split()[-1]
         return 200, {}, {"events": [{"event": "slot", "name": "extra", "value": pin}], "responses": []}
 
     with stand_in(answer) as actions:
         bot = Picnic(log, model, {"slot": "extra", "secret": True}, action_url=actions.url)
-        bot.say("hello", "count q7w7e7", key="k")
+        bot.say("hello q7w7e7", key="k")
+        log.settle(log.pending(10, "events"), "events")
+        bot.say("count q7w7e7", key="k")
     assert bot.texts()[-1] == "count [EXTRA]" and "q7w7e7" not in in_entry(entry, log)
 
 

@@ -144,7 +144,8 @@ def test_export_and_erase_in_a_stacks_table(store, entry, log):
     assert store("erase", "a/b", *table) == (0, "Erased a conversation of 2 events.\n")
     for command in ("export", "erase"):
         named = f"Store: the DynamoDB table {table[1]}\n"
-        assert store(command, "a/b", *table) == (1, f"{named}Error: There is no conversation with this id.\n")
+        status, printed = store(command, "a/b", *table)
+        assert status == 1 and printed.startswith(f"{named}Error: There is no conversation with this id.")
     assert "no DynamoDB table 'missing'" in store("export", "a/b", "--table", "missing")[1]
 
 

@@ -219,7 +219,7 @@ def _list(heading: str, lines: Sequence[object]) -> None:
 def _report_reach(found: Findings, places: Places) -> int:
     """Returns the exit status."""
     counts = [f"{what.capitalize()}: {count:,}" for what, count in found.searched.items()]
-    _list("Searched", [*counts, f"Chat memory is in: {', '.join(places.chats) or 'no place that is known'}"])
+    _list("Searched", [*counts, f"Chat memory: {', '.join(places.chats) or 'none was found'}"])
     _list("Out of this command's reach", OUT_OF_REACH)
     _list("Incomplete", found.gaps)
     return int(bool(found.gaps))

@@ -80,6 +80,8 @@ def _erase(args: argparse.Namespace) -> int:
     with open_store(args) as store:
         count = store.eraser().erase(args.conversation_id)
     if not count:
-        raise NotFoundError("There is no conversation with this id.")
+        raise NotFoundError(
+            "There is no conversation with this id. It is recorded as erased, so no restore brings it back."
+        )
     print(f"Erased a conversation of {count:,} events.")
     return 0

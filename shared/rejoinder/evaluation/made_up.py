@@ -1,5 +1,6 @@
 """A conversation fit for a project's files: its sensitive values give way to made-up ones."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,13 +8,15 @@ from rejoinder.conversation.events import Event, UserUttered, event_to_json
 from rejoinder.masking.events import MASKED
 from rejoinder.masking.notes import add_id
 from rejoinder.masking.policy import Policy
-from rejoinder.masking.stand_ins import masker_for_files
+from rejoinder.masking.stand_ins import masker_for_files, with_samples
 from rejoinder.runtime.trackers import stored_event
+
+_SLOTS_COVER = re.compile(r"\[[^\W\da-z][^\Wa-z]*\]")
 
 
 class MadeUp(NamedTuple):
     events: list[Event]
-    # Of the messages of which nothing is left, since all their words were sensitive.
+    # Of the messages that make no example: all their words were sensitive, or the store had masked a slot.
     emptied: set[int]
     is_changed: bool
 
@@ -28,14 +31,10 @@ def with_made_up_values(conversation_id: str, events: Sequence[Event], policy: P
         if isinstance(event, UserUttered)
         and (
             (text := (event.text or "").strip()) in masker.answers
-            or (event.parse_data.get(MASKED) and _is_label(text))
+            or (event.parse_data.get(MASKED) and _SLOTS_COVER.search(with_samples(text)))
         )
     }
     kept = [
         it if was == now else stored_event(now) for it, was, now in zip(events, real, masked, strict=True)
     ]
     return MadeUp(kept, emptied, masked != real)
-
-
-def _is_label(text: str) -> bool:
-    return text.startswith("[") and text.find("]") == len(text) - 1

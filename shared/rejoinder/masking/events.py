@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 from rejoinder.jsontext import Json
-from rejoinder.masking.learning import ASKED_FOR, SHOWN, learn, span_of, table
+from rejoinder.masking.learning import ASKED_EARLIER, ASKED_FOR, SHOWN, learn, span_of, table
 from rejoinder.masking.policy import Rule
 from rejoinder.masking.texts import Span, TextMasker
 
@@ -19,7 +19,7 @@ _KEPT_METADATA = frozenset(
 )
 _KEPT_PARSE_DATA = frozenset(
     {"intent", "intent_ranking", "response_selector", "message_id", "llm_usage", "router_usage"}
-    | {"flows_in_prompt", "routed_to", "understood_locally", ASKED_FOR}
+    | {"flows_in_prompt", "routed_to", "understood_locally", ASKED_FOR, ASKED_EARLIER}
 )
 _KEPT_IN_ENTITIES = frozenset(
     {"entity", "role", "group", "start", "end", "extractor", "processors", "confidence", "confidence_entity"}
@@ -55,6 +55,14 @@ class EventMasker(TextMasker):
     def events(self, events: Iterable[Json]) -> list[Json]:
         return [self.event(event) for event in events]
 
+    def in_messages(self, events: Iterable[Json]) -> list[Json]:
+        """Only in what people said, and only the known values: a slot may equal a PIN by chance."""
+        by_value = EventMasker(self.policy)
+        by_value.add_known(self.known)
+        return [
+            by_value.event(it) if table(it).get("event") in ("user", "room_message") else it for it in events
+        ]
+
     def event(self, event: Json) -> Json:
         if not isinstance(event, dict):
             return event
@@ -85,7 +93,9 @@ class EventMasker(TextMasker):
             named = self.policy.slots.get(str(value["slot"])) if "slot" in value and "slot" in kept else None
             inner = kept if kept is _KEPT_IN_STACKS or kept is _KEPT_METADATA else _NONE
             return {
-                key: item if key in kept else self._under(named or self.policy.slots.get(key), item, inner)
+                self._key(key): item
+                if key in kept
+                else self._under(named or self.policy.slots.get(key), item, inner)
                 for key, item in value.items()
             }
         if isinstance(value, int | float) and not isinstance(value, bool):
@@ -93,6 +103,10 @@ class EventMasker(TextMasker):
             is_whole = [span[:2] for span in self.spans(spelled)] == [(0, len(spelled))]
             return self.text(spelled) if is_whole else value
         return value
+
+    def _key(self, key: Any) -> Any:
+        """An action may keep a table by address. A plain word is a field's name, whoever is called so."""
+        return self.text(key) if isinstance(key, str) and not key.isidentifier() else key
 
     def _under(self, rule: Rule | None, value: Any, kept: Collection[str] = _NONE) -> Any:
         if rule is None:

@@ -1,5 +1,6 @@
 """Gathers a conversation's sensitive values from its events, to find them wherever they recur."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,8 +12,22 @@ from rejoinder.masking.values import Values
 
 # In a message's parse data: the sensitive slot whose question it answers.
 ASKED_FOR = "asked_for"
+# The same, for a question that was put aside for something else and is still open.
+ASKED_EARLIER = "asked_earlier"
 # In a slot event's metadata: the value as responses word it.
 SHOWN = "shown"
+
+# A run of letters and digits that has three digits or more, in groups or not.
+_CODE = re.compile(r"(?<!\w)[^\W\d]{0,12}\d(?:[ .-]?[^\W\d]{0,4}\d){2,40}[^\W\d]{0,12}")
+_NOT_AN_ANSWER = (
+    "start flow",
+    "cancel flow",
+    "knowledge",
+    "chitchat",
+    "human handoff",
+    "skip question",
+    "repeat",
+)
 
 
 @dataclass
@@ -20,6 +35,7 @@ class _Message:
     text: str
     entities: list[Json]
     asked: Rule | None
+    is_about_something_else: bool
     # The sensitive slots that it filled, or tried to, with the values.
     given: dict[Rule, list[Any]] = field(default_factory=dict)
 
@@ -63,8 +79,18 @@ def _message(masker: TextMasker, event: Json) -> _Message:
     parsed, slots = table(event.get("parse_data")), masker.policy.slots
     text = event["text"] if isinstance(event.get("text"), str) else ""
     masker.add_recognised(text)
-    message = _Message(text, tables(parsed.get("entities")), slots.get(str(parsed.get(ASKED_FOR))))
     commands = [*tables(parsed.get("commands")), *tables(parsed.get("refused_commands"))]
+    is_elsewhere = any(it.get("command") in _NOT_AN_ANSWER for it in commands) and not re.search(r"\d", text)
+    message = _Message(
+        text, tables(parsed.get("entities")), slots.get(str(parsed.get(ASKED_FOR))), is_elsewhere
+    )
+    taken = (
+        it
+        for it in commands
+        if str(it.get("name")) not in slots and not isinstance(it.get("value"), bool | None)
+    )
+    if (rule := slots.get(str(parsed.get(ASKED_EARLIER)))) and not any(taken):
+        masker.add(rule, _CODE.findall(text))
     named = [*((it.get("entity"), it) for it in message.entities), *((it.get("name"), it) for it in commands)]
     for name, part in named:
         if (rule := slots.get(str(name))) and part.get("value") is not None:
@@ -79,7 +105,7 @@ def _learn_from(masker: TextMasker, message: _Message | None) -> None:
         return
     for rule in dict.fromkeys([*filter(None, [message.asked]), *message.given]):
         values = message.given.get(rule, [])
-        if values and all(rule.is_cover(str(value)) for value in values):
+        if all(rule.is_cover(str(value)) for value in values) if values else message.is_about_something_else:
             continue
         typed = [*spellings(values), *_words_of(values, message)]
         masker.add(rule, typed)
@@ -87,6 +113,8 @@ def _learn_from(masker: TextMasker, message: _Message | None) -> None:
         is_all_secret = rule.is_secret and rule is message.asked
         if is_all_secret or not Values(it for it in typed if len(it) > 1).spans(message.text):
             masker.add_answer(rule, message.text)
+            # A number that was refused may be said again.
+            masker.add(rule, _CODE.findall(message.text) if rule is message.asked and not values else ())
 
 
 def _words_of(values: list[Any], message: _Message) -> Iterator[str]:

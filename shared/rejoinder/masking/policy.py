@@ -40,6 +40,8 @@ class Rule:
     is_kind: bool = False
     redaction: Redaction | None = None
     is_secret: bool = False
+    # The form of the slot's values, by which one is known before it has filled the slot.
+    pattern: re.Pattern[str] | None = None
     source: Source = field(default_factory=Source, compare=False, repr=False)
 
     @property

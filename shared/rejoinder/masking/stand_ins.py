@@ -3,12 +3,15 @@
 import re
 from itertools import cycle
 
+from rejoinder.masking.dates import dates
 from rejoinder.masking.events import EventMasker
+from rejoinder.masking.folding import Folded
 from rejoinder.masking.kinds import KINDS, recognise
 from rejoinder.masking.policy import Policy, Rule
 
 _NAMES = ("Alex", "Sam", "Robin", "Kim", "Charlie", "Jamie")
 _SURNAME = "Example"
+_MOST_WORDS = 4
 # For a text that was masked before, where the shape of the value is lost.
 _SAMPLES = {
     "email": "person@example.com",
@@ -30,6 +33,8 @@ class StandIns:
     def cover(self, rule: Rule, value: str) -> str:
         found = next((it for it in recognise(value, KINDS) if it.end - it.start == len(value)), None)
         kind = found.kind if found else rule.name if rule.is_kind else ""
+        if not kind and (day := _made_up_date(value)):
+            return day
         key = (kind or rule.name, found.key if found else re.sub(r"[\W_]", "", value).casefold())
         number = self._numbers.setdefault(key, sum(it[0] == key[0] for it in self._numbers) + 1)
         match kind:
@@ -45,6 +50,8 @@ class StandIns:
                 return _ending_in(value, f"12345{number % 10_000:04}")
             case "ip":
                 return f"192.0.2.{number % 255}"
+        if len(value.split()) > _MOST_WORDS:
+            return f"example text {number}"
         if any(map(str.isdigit, value)):
             return re.sub(r"[^\W\d_]", "X", _ending_in(value, str(number).rjust(len(value), "1")))
         return " ".join([_NAMES[(number - 1) % len(_NAMES)], _SURNAME][: len(value.split())])
@@ -67,6 +74,22 @@ def _ending_in(shape: str, ending: str, is_part: re.Pattern[str] = re.compile(r"
     for place, character in zip(reversed(places), reversed(ending), strict=False):
         characters[place] = character
     return "".join(characters)
+
+
+def _made_up_date(value: str) -> str | None:
+    """The first of January, which reads the same with the day or the month first."""
+    folded = Folded(value)
+    if not (found := max(dates(folded.text), key=lambda it: it[1] - it[0], default=None)):
+        return None
+    start, end = folded.typed_span(*found[:2])
+    is_iso = re.match(r"\d{4}-", value[start:end])
+    return (
+        "1990-01-01" + value[end:]
+        if is_iso
+        else "1 January 1990"
+        if re.search(r"[^\W\d]", value[start:end])
+        else "1/1/1990"
+    )
 
 
 def _card(value: str, number: int) -> str:

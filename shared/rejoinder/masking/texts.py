@@ -1,5 +1,6 @@
 """Covers the sensitive values in a text: those of the recognisable kinds, and those that it has been told."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ Known = Mapping[str, Sequence[str]]
 
 # One letter or digit stands in every text.
 _SHORTEST_VALUE = 2
+# A part of a name that is this short, as Will and May are, counts only with its capital.
+_LONGEST_WORDLIKE_NAME = 4
 
 
 class Span(NamedTuple):
@@ -28,6 +31,7 @@ class TextMasker:
         self._rules: dict[str, Rule] = {}
         # Messages that hold a value in words of their own, such as a date of birth.
         self._answers: dict[str, Rule] = {}
+        self._name_parts: dict[str, Rule] = {}
         self._values: Values | None = None
         self._spans: dict[str, list[Span]] = {}
 
@@ -53,6 +57,8 @@ class TextMasker:
             is_news = earlier is None or (earlier.is_kind and not rule.is_kind)
             if is_news and len(value.strip()) >= _SHORTEST_VALUE and not rule.is_cover(value):
                 self._rules[value], self._values, self._spans = rule, None, {}
+                if rule.name in self.policy.slots and not (rule.is_kind or rule.is_secret):
+                    self._name_parts |= dict.fromkeys(_parts_of_a_name(rule, value), rule)
 
     def add_known(self, known: Known) -> None:
         for key, values in known.items():
@@ -67,6 +73,8 @@ class TextMasker:
         """The words around a number may show what it is, and a slot or a reply then has it without them."""
         for found in recognise(text, self.policy.kinds) if self.policy.kinds else ():
             self.add(self.policy.kinds[found.kind], [text[found.start : found.end]])
+        for rule in self.policy.slots.values():
+            self.add(rule, (it[0] for it in rule.pattern.finditer(text)) if rule.pattern else ())
 
     def text(self, text: str) -> str:
         return with_covers(text, spans) if (spans := self.spans(text)) else text
@@ -83,11 +91,15 @@ class TextMasker:
 
     def _found(self, text: str) -> Iterator[tuple[int, int, Rule]]:
         if self._rules:
-            self._values = self._values or Values(sorted(self._rules, key=lambda it: self._rules[it].is_kind))
+            self._values = self._values or Values(
+                [*sorted(self._rules, key=lambda it: self._rules[it].is_kind), *self._name_parts]
+            )
             for start, end, value in self._values.spans(text):
+                rule = self._rules.get(value)
+                is_a_word = rule is None and end - start <= _LONGEST_WORDLIKE_NAME and text[start].islower()
                 # A patient may be called Name.
-                if not _is_in_a_label(text, start, end):
-                    yield start, end, self._rules[value]
+                if not (is_a_word or _is_in_a_label(text, start, end)):
+                    yield start, end, rule or self._name_parts[value]
         for found in recognise(text, self.policy.kinds) if self.policy.kinds else ():
             yield found.start, found.end, self.policy.kinds[found.kind]
 
@@ -109,6 +121,16 @@ def spellings(value: Any) -> Iterator[str]:
         yield from dict.fromkeys([str(value).removesuffix(".0"), f"{value:.2f}"])
     elif isinstance(value, str | int) and not isinstance(value, bool):
         yield str(value)
+
+
+def _parts_of_a_name(rule: Rule, value: str) -> list[str]:
+    """People go on to use a first name or a surname alone."""
+    words = re.findall(r"[^\s,.-]+", value)
+    if not (2 <= len(words) <= 5 and all(word.replace("'", "").isalpha() for word in words)):
+        return []
+    capitalised = [word for word in words if word[0].isupper()]
+    parts = capitalised if len(capitalised) >= 2 else words if "name" in rule.name.lower() else []
+    return [part for part in parts if len(part) > 2]
 
 
 def _joined(found: Iterable[tuple[int, int, Rule]]) -> list[tuple[int, int, Rule]]:

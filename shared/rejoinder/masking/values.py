@@ -10,11 +10,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from rejoinder.masking.dates import Date, dates, readings
 from rejoinder.masking.folding import Folded, has_escapes
 from rejoinder.masking.kinds.emails import emails
 from rejoinder.masking.kinds.phones import split_country
 
 _SIGNS = re.compile(r"[\W_]+")
+_has_digit = re.compile("[0-9]").search
 _ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 # Thai to Myanmar, Hangul, Khmer, kana and Han: no space marks where a word or a name ends.
@@ -36,6 +38,7 @@ class Values:
     def __init__(self, values: Iterable[str]) -> None:
         self._spellings: list[tuple[str, _Words | _Phone, str]] = []
         self._addresses: dict[str, str] = {}
+        self._dates: dict[Date, str] = {}
         self._signs: list[str] = []
         for value in dict.fromkeys(values):
             folded = Folded(value).text.strip()
@@ -43,6 +46,7 @@ class Values:
                 self._addresses.setdefault(next(emails(folded))[2], value)
             elif _squeeze(folded):
                 self._spellings += [(it.core, it, value) for it in _spellings(value)]
+                self._dates |= dict.fromkeys(readings(folded) if _has_digit(folded) else (), value)
             elif folded:
                 self._signs.append(value)
 
@@ -69,6 +73,9 @@ class Values:
         for start, end, key in emails(text) if self._addresses else ():
             if key in self._addresses:
                 found.append((*folded.typed_span(start, end), self._addresses[key]))
+        for start, end, date in dates(text) if self._dates and _has_digit(text) else ():
+            if date in self._dates:
+                found.append((*folded.typed_span(start, end), self._dates[date]))
         squeezed = _squeeze(text)
         if likely := [it for it in self._spellings if it[0] in squeezed]:
             places = _places(text)
@@ -157,6 +164,8 @@ def _spellings(value: str) -> Iterator[_Words | _Phone]:
     folded = Folded(value).text.strip()
     for spelling in {folded, Folded(spelled_out).text.strip(), Folded(value, unescape=False).text.strip()}:
         yield from [_Words.of(spelling)] if _squeeze(spelling) else []
+    if name := re.fullmatch(r"([^\W\d]{2,}(?:-[^\W\d]+)?),? ([^\W\d]{2,}(?:-[^\W\d]+)?)", folded):
+        yield _Words.of(f"{name[2]} {name[1]}")
     if not re.fullmatch(r"\(?\+?[0-9 ./()-]{7,30}", folded):
         return
     digits = _squeeze(folded)

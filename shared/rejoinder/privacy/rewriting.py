@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
 from rejoinder.conversation import events as ev
+from rejoinder.conversation import names
 from rejoinder.conversation.events import event_to_json
 from rejoinder.conversation.state import State
 from rejoinder.conversation.tracker import Tracker
@@ -24,6 +25,7 @@ from rejoinder.storage.log import Log
 Change = Callable[[list[Json]], list[Json]]
 
 _WAIT_SECONDS = 30
+_KEPT_SLOTS = (names.LANGUAGE_SLOT, names.SESSION_METADATA_SLOT)
 # By then, a turn or a send that was cut short has used up its tries.
 _GIVEN_UP_SECONDS = 3600
 # Between replacing a history and removing its old copies, so that a crash there is made up for.
@@ -66,7 +68,7 @@ class Rewriter:
             # The values are gathered anew from the history.
             notes |= {NOTE: note_in(notes) | {"values": None}} if NOTE in notes else {}
             notes = change_notes(notes) | {"masked": time.time()} | ({} if room else {"erased": True})
-            closing = [] if room else _closing_events(conversation_id, before, after)
+            closing = [] if room else _closing_events(conversation_id, before, after, is_erasure)
             old, new = (before, old_notes), (after, change_notes(old_notes) if is_erasure else old_notes)
             record = ErasureRecord(self._log)
             with record.redacting(conversation_id, before=old, after=new) if is_erasure else nullcontext():
@@ -96,15 +98,28 @@ def tracker_of(conversation_id: str, events: Sequence[Json]) -> Tracker:
     return tracker
 
 
-def _closing_events(conversation_id: str, before: list[Json], after: list[Json]) -> list[Json]:
-    """Whoever comes back must be asked again, and not have an appointment booked for [NAME]."""
+def _closing_events(
+    conversation_id: str, before: list[Json], after: list[Json], is_erasure: bool
+) -> list[Json]:
+    """Whoever comes back must not have an appointment booked for [NAME], nor for None.
+
+    So they start afresh, which every assistant can cope with. Someone who only mentioned a person that is
+    erased keeps their slots, except for those of a task under way.
+    """
     was: State = tracker_of(conversation_id, before).state
     now: State = tracker_of(conversation_id, after).state
-    emptied = [name for name, value in now.slots.items() if value != was.slots.get(name)]
-    ends_flows = bool(now.stack) and (bool(emptied) or now.stack != was.stack)
-    if ends_flows:
-        emptied += [str(it.get("slot")) for frame in now.stack for it in tables(frame.get("trail"))]
+    masked = [
+        name for name, value in now.slots.items() if value != was.slots.get(name) and name not in _KEPT_SLOTS
+    ]
+    if not (masked or now.stack != was.stack) or (is_erasure and not (now.stack or now.active_loop)):
+        return []
+    events: list[ev.Event] = [ev.AllSlotsReset()]
+    events += [ev.SlotSet(name, now.slots[name]) for name in _KEPT_SLOTS if name in now.slots]
+    if is_erasure:
+        answered = [str(it.get("slot")) for frame in now.stack for it in tables(frame.get("trail"))]
+        events = [ev.SlotSet(name, None) for name in dict.fromkeys([*masked, *answered])]
+    events += [ev.ActiveLoop(None), ev.SlotSet(names.REQUESTED_SLOT, None)] if now.active_loop else []
+    events += [ev.SessionEnded()] if now.stack else []
     # At the time of the last event, from which a conversation's age is counted.
     at = stored_event(after[-1]).timestamp
-    events: list[ev.Event] = [ev.SlotSet(name, None, timestamp=at) for name in dict.fromkeys(emptied)]
-    return list(map(event_to_json, [*events, *([ev.SessionEnded(timestamp=at)] if ends_flows else [])]))
+    return [event_to_json(ev.amended(event, timestamp=at)) for event in events]

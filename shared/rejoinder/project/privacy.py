@@ -1,6 +1,7 @@
 """The `privacy` section of `endpoints.yml`. Its keys are Rasa Pro's, and a few of our own."""
 
 import logging
+import re
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -16,15 +17,14 @@ _AFTER_SESSION, _AFTER_EVENT = "min_after_session_end", "min_after_message"
 
 
 def read_policy(section: Node) -> Policy:
-    section.allow_only(("rules", "kinds", "tracker_store_settings", "id_key"), "'privacy'")
-    listed = section["kinds"]
-    names = DEFAULT_KINDS if listed.value is None else [_kind(it) for it in listed.one_or_more()]
+    section.allow_only(("rules", "unmasked_kinds", "tracker_store_settings", "id_key"), "'privacy'")
+    unmasked = [_kind(it) for it in section["unmasked_kinds"].one_or_more()]
     rules: dict[str, Rule] = {}
     for entry in section["rules"].items("'rules'"):
         if (rule := _rule(entry)).key in rules:
             raise entry.fault(f"'{rule.name}' has a rule already. Keep one of the two.")
         rules[rule.key] = rule
-    kinds = {name: Rule(name, is_kind=True) for name in names}
+    kinds = {name: Rule(name, is_kind=True) for name in DEFAULT_KINDS if name not in unmasked}
     return Policy(
         {rule.name: rule for rule in rules.values() if not rule.is_kind},
         kinds | {rule.name: rule for rule in rules.values() if rule.is_kind},
@@ -46,14 +46,35 @@ def check_slots(policy: Policy, slots: Collection[str], *, has_other_domains: bo
 
 
 def _rule(entry: Node) -> Rule:
-    entry.allow_only(("slot", "kind", "anonymization", "secret"), "a rule")
+    entry.allow_only(("slot", "kind", "anonymization", "secret", "pattern"), "a rule")
     if ("slot" in entry) == ("kind" in entry):
         raise entry.fault("A rule needs either a 'slot' or a 'kind', such as '- slot: card_number'.")
     is_secret = entry["secret"].value is not None and entry["secret"].flag("'secret'")
     if is_secret and "kind" in entry:
         raise entry["secret"].fault("Only a slot can be a secret. Name the slot that the value fills.")
+    if "pattern" in entry and "kind" in entry:
+        raise entry["pattern"].fault("Only a slot can have a 'pattern'.")
     name = _kind(entry["kind"]) if "kind" in entry else entry["slot"].name("the slot's name")
-    return Rule(name, "kind" in entry, _redaction(entry["anonymization"]), is_secret, entry.source)
+    return Rule(
+        name,
+        "kind" in entry,
+        _redaction(entry["anonymization"]),
+        is_secret,
+        _pattern(entry["pattern"]),
+        entry.source,
+    )
+
+
+def _pattern(node: Node) -> re.Pattern[str] | None:
+    if not (text := node.text("'pattern'")):
+        return None
+    if "\b" in text:
+        raise node.fault("Put 'pattern' in single quotes. In double quotes, YAML reads \\b as a backspace.")
+    try:
+        # The slot's own check may be anchored, and a message has other words around the value.
+        return re.compile(rf"(?<!\w)(?:{text.removeprefix('^').removesuffix('$')})(?!\w)", re.IGNORECASE)
+    except re.error as error:
+        raise node.fault(f"'pattern' is not a regular expression: {error.msg}.") from None
 
 
 def _kind(node: Node) -> str:

@@ -75,10 +75,10 @@ class Assistants:
         )
         outcome = assistant.converse(inbound, is_job=True)
         is_alone = sum(self.has(bot.name) for bot in room.bots) == 1
-        if secrets and (outcome.has_met_secrets or outcome.turn is None or not is_alone):
+        if secrets and (outcome.secrets or outcome.turn is None or not is_alone):
             from rejoinder.rooms.secrets import remove_secret
 
-            remove_secret(self._rooms, room, secrets, original, message_id(heard_as))
+            remove_secret(self._rooms, room, secrets, original, message_id(heard_as), outcome.secrets)
 
     def run_job(self, job: Job, room_id: str, name: str) -> None:
         if self.has(name) and self._rooms.find(room_id):

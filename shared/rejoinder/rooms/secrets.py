@@ -16,20 +16,25 @@ from rejoinder.runtime.ports import Commit
 _RECENT_EVENTS = 300
 
 
-def remove_secret(rooms: Rooms, room: Room, secrets: Policy, message: Json, heard_as: str) -> None:
-    """Each assistant calls this after its turn, so the last of them finds every copy. It can be repeated."""
+def remove_secret(
+    rooms: Rooms, room: Room, secrets: Policy, message: Json, heard_as: str, met: EventMasker | None
+) -> None:
+    """Each assistant calls this after its turn, so the last of them finds every copy. It can be repeated.
+
+    `met` knows the secret itself, and so finds it in earlier messages too.
+    """
     trackers = [tracker_id(room.id, bot.name) for bot in room.bots]
     hearings = {name: found for name in trackers if (found := _hearing(rooms, name, heard_as))}
     masked = next((it for _, it in hearings.values() if table(it.get("parse_data")).get(MASKED)), None)
-    if masked is None:
-        return
-    masker = EventMasker(secrets, cover=lambda rule, value: masked["text"])
+    masker = EventMasker(secrets, cover=lambda rule, value: (masked or {})["text"])
     for said in (message["text"], *(it["text"] for _, it in hearings.values())):
-        if said != masked["text"]:
+        if masked and said != masked["text"]:
             masker.add_answer(Rule("secret"), said)
-    _rewrite(rooms, log_id(room.id), position_in(message["id"]) or 0, masker)
+    if not (masked or met):
+        return
+    _rewrite(rooms, log_id(room.id), position_in(message["id"]) or 0, masker, met)
     for name, (position, _) in hearings.items():
-        _rewrite(rooms, name, position, masker)
+        _rewrite(rooms, name, position, masker, met)
 
 
 def _hearing(rooms: Rooms, name: str, heard_as: str) -> tuple[int, Json] | None:
@@ -41,10 +46,12 @@ def _hearing(rooms: Rooms, name: str, heard_as: str) -> tuple[int, Json] | None:
     )
 
 
-def _rewrite(rooms: Rooms, name: str, start: int, masker: EventMasker) -> None:
+def _rewrite(rooms: Rooms, name: str, start: int, masker: EventMasker, met: EventMasker | None) -> None:
     with rooms.log.hold(name, wait=rooms.wait) as hold:
-        recent = rooms.log.read(name, start, hold.head.position)
-        if (masked := masker.events(recent)) != recent:
-            hold.replace(Commit([*rooms.log.read(name, 0, start), *masked], hold.head.notes, publish=False))
+        first = max(0, start - _RECENT_EVENTS)
+        recent = rooms.log.read(name, first, hold.head.position)
+        masked = [*recent[: start - first], *masker.events(recent[start - first :])]
+        if (masked := met.in_messages(masked) if met else masked) != recent:
+            hold.replace(Commit([*rooms.log.read(name, 0, first), *masked], hold.head.notes, publish=False))
             with suppress(UnavailableError):
                 hold.purge(keep_receipts=True)

@@ -42,6 +42,7 @@ from rejoinder.runtime.turn import Turn
 from rejoinder.settings import Settings
 
 if TYPE_CHECKING:
+    from rejoinder.masking.events import EventMasker
     from rejoinder.masking.policy import Policy
 
 # A choice that is further behind than this has expired, without a look at what came since.
@@ -56,7 +57,8 @@ class Outcome:
     seconds: float = 0.0
     # For each call of a language model: its `seconds`, and its tokens or that it `failed`.
     llm_usage: Sequence[Json] = ()
-    has_met_secrets: bool = False
+    # Masks the secrets that the turn met, if it met any.
+    secrets: "EventMasker | None" = None
 
 
 @dataclass(frozen=True)
@@ -339,7 +341,7 @@ class Assistant:
             turn,
             time.perf_counter() - attempt.started,
             attempt.effects.llm_usage,
-            met_secrets is not None,
+            met_secrets,
         )
         if self.llms:
             self.llms.count(outcome.llm_usage)

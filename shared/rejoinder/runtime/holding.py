@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 SEND_JOB = "send"
 JOURNAL_FORMAT = 1
 _FINISH_AFTER_SECONDS = 15
+_EVENTS_SEARCHED_FOR_A_SECRET = 1000
 # A journal is stored as a receipt, so that only the lease's holder can write it. No input has this id.
 _JOURNAL = "\0journal"
 
@@ -156,8 +157,8 @@ class HeldConversation:
         self.lease.append(
             replace(turn, notes=None if notes == self.notes else notes, jobs=jobs, receipt=receipt)
         )
-        if secrets and journal.is_stored_in_full:
-            self._remove_journal(journal.without(secrets))
+        if secrets:
+            self._remove_earlier_copies(journal, secrets)
         return delivery
 
     def deliver(self, delivery: Delivery | None, *, is_job: bool, is_new: bool = False) -> None:
@@ -190,10 +191,17 @@ class HeldConversation:
         gone = {key for key, value in changes.items() if value is None}
         return {key: value for key, value in (self.notes | changes).items() if key not in gone}
 
-    def _remove_journal(self, harmless: Journal) -> None:
-        """It was stored before the message turned out to hold a secret. On DynamoDB it is in the history."""
-        self.lease.append(Commit((), receipt=Receipt(_JOURNAL, harmless.to_json())))
-        self.lease.replace(Commit(self._log.read(self.id), self.notes, publish=False))
+    def _remove_earlier_copies(self, journal: Journal, secrets: "EventMasker") -> None:
+        """A secret may have been stored before it was known for one: in the journal, or in a message."""
+        end = self.lease.head.position
+        start = max(0, end - _EVENTS_SEARCHED_FOR_A_SECRET)
+        recent = self._log.read(self.id, start, end)
+        masked = secrets.in_messages(recent)
+        if masked == recent and not journal.is_stored_in_full:
+            return
+        self.lease.append(Commit((), receipt=Receipt(_JOURNAL, journal.without(secrets).to_json())))
+        # On DynamoDB, even a journal is a part of the history.
+        self.lease.replace(Commit([*self._log.read(self.id, 0, start), *masked], self.notes, publish=False))
         with suppress(UnavailableError):
             self.lease.purge(keep_receipts=True)
 

@@ -10,7 +10,7 @@ from rejoinder.conversation.names import REQUESTED_SLOT
 from rejoinder.conversation.tracker import Tracker
 from rejoinder.jsontext import Json
 from rejoinder.masking.events import EventMasker
-from rejoinder.masking.learning import ASKED_FOR, SHOWN
+from rejoinder.masking.learning import ASKED_EARLIER, ASKED_FOR, SHOWN
 from rejoinder.masking.notes import masker_for
 from rejoinder.masking.policy import Policy
 from rejoinder.masking.prompts import Placeholders
@@ -48,9 +48,14 @@ class Sensitive:
     def with_question(self, message: ev.UserUttered) -> ev.UserUttered:
         """Notes that it answers a sensitive slot's question, since it may hold a value that is refused."""
         asked, self._asked_before = self._open_question() or self._asked_before, None
-        if message.is_external or asked is None:
-            return message
-        return ev.amended(message, parse_data=message.parse_data | {ASKED_FOR: asked})
+        put_aside = (frame.get("collect") for frame in reversed(self.tracker.stack))
+        earlier = next((it for it in put_aside if isinstance(it, str) and it in self.policy.slots), None)
+        notes = {ASKED_FOR: asked} if asked else {ASKED_EARLIER: earlier} if earlier else {}
+        return (
+            ev.amended(message, parse_data=message.parse_data | notes)
+            if notes and not message.is_external
+            else message
+        )
 
     def read_alone(
         self, message: ev.UserUttered, flows: "FlowEngine", read_with: Callable[["Ask"], "Understanding"]

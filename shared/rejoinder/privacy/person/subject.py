@@ -1,7 +1,7 @@
 """Whom a request is about, and how to see them in what is stored."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -58,22 +58,13 @@ class Subject:
                 yield value, "…" * (first > 0) + text[first:last] + "…" * (last < len(text))
 
     def masker(self) -> EventMasker:
-        masker = _Masker(Policy())
+        masker = EventMasker(Policy())
         masker.add(ERASED, self.values)
         return masker
 
     def out_of_notes(self, notes: Json) -> Json:
         """A conversation's notes list its sensitive values, so that a turn can mask them."""
         return notes | {NOTE: self.masker().value(notes[NOTE])} if NOTE in notes else notes
-
-
-class _Masker(EventMasker):
-    def value(self, value: Any, kept: Collection[str] = ()) -> Any:
-        masked = super().value(value, kept)
-        if not isinstance(masked, dict):
-            return masked
-        # An action may keep a table by address. A plain word is a field's name, even if someone is called so.
-        return {key if key.isidentifier() else self.text(key): item for key, item in masked.items()}
 
 
 def texts_in(stored: Any) -> Iterator[str]:

@@ -106,7 +106,10 @@ def deactivate_loop(tracker: Tracker, context: Context) -> list[Event]:
 
 def start_session(tracker: Tracker, context: Context) -> list[Event]:
     carried: list[ev.SlotSet] = []
-    if context.domain.session_config.carry_over_slots:
+    if context.domain.session_config.carry_over_slots and context.effects.sensitive:
+        # Repeating what slots once held would keep it from ever being masked.
+        carried = [ev.SlotSet(name, value) for name, value in tracker.applied_state.slots.items()]
+    elif context.domain.session_config.carry_over_slots:
         carried = [event for event in tracker.applied_events() if isinstance(event, ev.SlotSet)]
     if len(carried) > _MAX_CARRIED_EVENTS:
         carried = list({event.key: event for event in carried}.values())
