@@ -69,7 +69,7 @@ class Values:
         return merged
 
     def _spans(self, folded: Folded) -> list[tuple[int, int, str]]:
-        text, found = folded.text, []
+        text, found, turned = folded.text, [], list[tuple[int, int, str]]()
         for start, end, key in emails(text) if self._addresses else ():
             if key in self._addresses:
                 found.append((*folded.typed_span(start, end), self._addresses[key]))
@@ -83,9 +83,12 @@ class Values:
                 at = squeezed.find(core)
                 while at >= 0:
                     if span := spelling.span(text, places, at):
-                        found.append((*folded.typed_span(*span), value))
+                        typed = (*folded.typed_span(*span), value)
+                        (turned if isinstance(spelling, _SurnameFirst) else found).append(typed)
                     at = squeezed.find(core, at + (len(core) if span else 1))
-        return found
+        # "Ann Lee, Ann Lee" has no "Lee, Ann".
+        taken = {place for start, end, _ in found if turned for place in (start, end)}
+        return found + [it for it in turned if taken.isdisjoint(range(it[0], it[1] + 1))]
 
 
 @dataclass(frozen=True)
@@ -127,6 +130,10 @@ class _Words:
         return _parts_digits(gap)
 
 
+class _SurnameFirst(_Words):
+    """A name of two words, the other way round."""
+
+
 @dataclass(frozen=True)
 class _Phone:
     """A number without what is dialled before it. The country is empty if the value does not tell it."""
@@ -165,7 +172,7 @@ def _spellings(value: str) -> Iterator[_Words | _Phone]:
     for spelling in {folded, Folded(spelled_out).text.strip(), Folded(value, unescape=False).text.strip()}:
         yield from [_Words.of(spelling)] if _squeeze(spelling) else []
     if name := re.fullmatch(r"([^\W\d]{2,}(?:-[^\W\d]+)?),? ([^\W\d]{2,}(?:-[^\W\d]+)?)", folded):
-        yield _Words.of(f"{name[2]} {name[1]}")
+        yield _SurnameFirst.of(f"{name[2]} {name[1]}")
     if not re.fullmatch(r"\(?\+?[0-9 ./()-]{7,30}", folded):
         return
     digits = _squeeze(folded)
