@@ -87,8 +87,8 @@ class Values:
                         (turned if isinstance(spelling, _SurnameFirst) else found).append(typed)
                     at = squeezed.find(core, at + (len(core) if span else 1))
         # "Ann Lee, Ann Lee" has no "Lee, Ann".
-        taken = {place for start, end, _ in found if turned for place in (start, end)}
-        return found + [it for it in turned if taken.isdisjoint(range(it[0], it[1] + 1))]
+        taken = {place for start, end, _ in found if turned for place in range(start, end)}
+        return found + [it for it in turned if taken.isdisjoint(range(*it[:2]))]
 
 
 @dataclass(frozen=True)
