@@ -55,9 +55,12 @@ class Values:
 
     def spans(self, text: str) -> list[tuple[int, int, str]]:
         """Start, end and value, in the order of the text. Values that overlap make one span, of the first."""
-        found = self._spans(Folded(text))
+        found, turned = self._spans(Folded(text))
         # What looks like an escape may be none, as in DOMAIN\tom.
-        found += self._spans(Folded(text, unescape=False)) if has_escapes(text) else []
+        found += self._spans(Folded(text, unescape=False))[0] if has_escapes(text) else []
+        # "Ann Lee, Ann Lee" has no "Lee, Ann".
+        taken = {(place, value) for start, end, value in found if turned for place in range(start, end)}
+        found += [(a, b, value) for a, b, value in turned if taken.isdisjoint(((a, value), (b - 1, value)))]
         for value in self._signs:
             found += [(*it.span(), value) for it in re.finditer(re.escape(value.strip()), text)]
         merged: list[tuple[int, int, str]] = []
@@ -68,7 +71,8 @@ class Values:
                 merged.append((start, end, value))
         return merged
 
-    def _spans(self, folded: Folded) -> list[tuple[int, int, str]]:
+    def _spans(self, folded: Folded) -> tuple[list[tuple[int, int, str]], list[tuple[int, int, str]]]:
+        """Those of the values as they are, and those of names with the surname first."""
         text, found, turned = folded.text, [], list[tuple[int, int, str]]()
         for start, end, key in emails(text) if self._addresses else ():
             if key in self._addresses:
@@ -86,9 +90,7 @@ class Values:
                         typed = (*folded.typed_span(*span), value)
                         (turned if isinstance(spelling, _SurnameFirst) else found).append(typed)
                     at = squeezed.find(core, at + (len(core) if span else 1))
-        # "Ann Lee, Ann Lee" has no "Lee, Ann".
-        taken = {place for start, end, _ in found if turned for place in range(start, end)}
-        return found + [it for it in turned if taken.isdisjoint(range(*it[:2]))]
+        return found, turned
 
 
 @dataclass(frozen=True)
