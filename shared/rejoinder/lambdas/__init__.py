@@ -5,7 +5,3 @@ import gc
 # A cold start makes little garbage, and looking for it takes a tenth of the time. `observing` puts the
 # threshold back after the first event.
 gc.set_threshold(1_000_000)
-
-from rejoinder.lambdas.precompiled import use_precompiled_dataclasses  # noqa: E402
-
-use_precompiled_dataclasses()

@@ -64,7 +64,6 @@ class Build:
         self._install(source, code, beside=_BESIDE_THE_PROJECT if source.name == "project" else ())
         if source.name == "core":
             _copy_rejoinder(code)
-            packages.write_dataclass_methods(code / "rejoinder")
             slim_service_models(data := code / "botocore/data")
             write_own_models(data, code / "rejoinder", code / "rejoinder/aws" / OWN_SERVICE_MODELS.name)
         if source.name == "project":

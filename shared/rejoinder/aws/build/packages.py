@@ -97,13 +97,6 @@ def compile_bytecode(folder: Path, place_on_lambda: str) -> None:
     subprocess.run([python, "-I", "-W", "ignore", "-m", "compileall", *flags, *places], check=False)
 
 
-def write_dataclass_methods(package: Path) -> None:
-    """`compile_bytecode` warns if Lambda's Python is missing."""
-    if python := lambda_python():
-        script = Path(__file__).with_name("dataclass_methods.py")
-        subprocess.run([python, "-I", "-S", "-B", "-W", "ignore", script, package], check=False)
-
-
 @cache
 def lambda_python() -> str | None:
     return next((path for path in _interpreters() if _is_lambdas(path)), None)
