@@ -6,7 +6,13 @@ from tests.support.server import ROOT
 
 INDEX = ROOT / "docs/README.md"
 MANUAL = sorted(ROOT.glob("docs/**/*.md"))
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *MANUAL, *sorted(ROOT.glob("examples/*/README.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "CONTRIBUTING.md",
+    *MANUAL,
+    *sorted(ROOT.glob("examples/*/README.md")),
+]
 MAX_WORDS = 2000
 
 

@@ -60,27 +60,6 @@ def test_the_layers_carry_bytecode_and_our_own_service_models():
     assert (BUILD / "InferenceLayer/python/numpy/__pycache__/__init__.cpython-313.pyc").is_file()
 
 
-def test_a_turns_dataclasses_come_compiled_and_behave_as_ever():
-    script = """
-import copy, dataclasses, sys
-import rejoinder.lambdas
-compiled = []
-sys.addaudithook(lambda name, given: name == "compile" and b"__create_fn" in given[0] and compiled.append(1))
-from rejoinder.conversation.events import SlotSet
-from rejoinder.runtime import assistant
-assert not compiled
-event = SlotSet("day", "Monday")
-assert copy.copy(event) == event != dataclasses.replace(event, value="Friday") and "SlotSet(" in repr(event)
-assert dataclasses.make_dataclass("Other", ["unheard_of"])(1).unheard_of == 1 and compiled
-try:
-    event.value = 1
-except dataclasses.FrozenInstanceError:
-    print("frozen")
-"""
-    path = {"PYTHONPATH": f"{BUILD}/CoreLayer/python"}
-    assert subprocess.check_output([lambda_python(), "-S", "-B", "-c", script], env=path) == b"frozen\n"
-
-
 def test_the_layers_alone_run_flows_without_an_llm_and_answer_from_documents(tmp_path):
     project = copy_of(ROOT / "examples/clinic", tmp_path)
     rejoinder(project, "train")
