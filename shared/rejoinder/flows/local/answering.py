@@ -12,12 +12,10 @@ from rejoinder.flows.local.filling import flags_of, formatted_date, values_of
 from rejoinder.flows.local.heard import ANSWERING, NO_ANSWER, Guess, Heard
 from rejoinder.flows.local.profiles import NAMED, SlotProfile
 from rejoinder.flows.local.reading import NAMES
+from rejoinder.flows.local.synonyms import nearest_choice, reworded_choice
 from rejoinder.flows.local.words import WORD
 from rejoinder.flows.payloads import offered_buttons, slots_in
 from rejoinder.flows.values import cleaned, converted
-
-# Each costs a pass of the encoder.
-_MOST_CHOICES = 12
 
 
 def answer_of(heard: Heard) -> Guess:
@@ -58,6 +56,11 @@ def _has_strange_words(heard: Heard) -> bool:
 def _to_yes_or_no(heard: Heard, asked: SlotProfile, values: Sequence[cm.SetSlot]) -> list[Command]:
     """A yes that changes something is put to the user again, and the "no" of "no, Tuesday" is no answer."""
     changes = _changes(heard, values)
+    if asked.is_confirmation and not heard.scene.waiting_patterns and not yes_or_no(heard, asked):
+        # Beside a change that was understood, loosely related words are most likely about that one.
+        changes += _changes(
+            heard, [it for it in reworded_choice(heard) if it.value is not None or not changes]
+        )
     is_correction = any(change.name in heard.answered for change in changes) and not names_the_slot(
         heard, asked
     )
@@ -138,11 +141,18 @@ def _full_name(heard: Heard, asked: SlotProfile) -> str | None:
 
 
 def _insists(heard: Heard) -> bool:
-    """After a message that was not understood, its key words alone are the answer, odd as they sound."""
-    earlier = (heard.scene.tracker.latest_message.text or "").casefold().strip(" .!?")
+    """When the last message's key words come again by themselves, they are the answer, odd as they sound."""
+    said = heard.scene.tracker.latest_message.text or ""
+    earlier = said.casefold().strip(" .!?")
     bare = heard.text.strip(" .!").casefold()
-    if not (heard.is_second_try and WORD.search(bare) and bare in earlier):
+    if not (WORD.search(bare) and bare in earlier):
         return False
+    if not heard.is_second_try:
+        # They came with the request, which was understood without them.
+        is_request = any(it.get("command") == cm.StartFlow.command for it in heard.earlier_commands)
+        is_a_name = heard.text[0].isupper() and heard.text.strip(" .!") in said[1:]
+        is_another_kind = any(it.kind not in NAMES for it in heard.mentions)
+        return is_request and is_a_name and not (heard.assignment.found or is_another_kind)
     if heard.words.bare_yes_or_no(bare) is not None:
         return False
     return len(bare) < len(earlier) or (heard.length <= 3 and heard.chance("deny", *NO_ANSWER) < 0.5)
@@ -161,7 +171,7 @@ def _whole_answer(heard: Heard, asked: SlotProfile) -> list[Command]:
         return []
     length = len(bare.split())
     if asked.kind == "choice":
-        return _nearest_choice(heard, asked)
+        return nearest_choice(heard, asked)
     if asked.date_format:
         return [cm.SetSlot(asked.name, day)] if (day := formatted_date(heard, asked, bare)) else []
     if asked.kind in NAMED:
@@ -180,17 +190,6 @@ def _whole_answer(heard: Heard, asked: SlotProfile) -> list[Command]:
         fits = length <= 6 and (is_checked or (is_second_try and any(map(str.isdigit, bare))))
         fits = fits and not (heard.is_correcting and heard.mentions)
     return [cm.SetSlot(asked.name, bare)] if fits else []
-
-
-def _nearest_choice(heard: Heard, asked: SlotProfile) -> list[Command]:
-    """For a synonym, as "a company" is for "business"."""
-    if heard.mentions or len(asked.choices) > _MOST_CHOICES:
-        return []
-    vector_of = heard.local.vector_of
-    said = vector_of(heard.words.bare(heard.text))
-    scored = [(max(float(said @ vector_of(way)) for way in ways), value) for value, ways in asked.choices]
-    (best, value), (second, _), *_ = *sorted(scored, key=lambda pair: -pair[0]), (0.0, None)
-    return [cm.SetSlot(asked.name, value)] if best >= 0.45 and best - second >= 0.15 else []
 
 
 def _button(heard: Heard, asked: SlotProfile) -> list[Command]:

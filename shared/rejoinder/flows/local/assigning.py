@@ -130,8 +130,13 @@ class _Assigner:
     def _needed_confidence(self, slot: SlotProfile) -> float:
         is_expected = slot.name == self._open_slots.asked or self._open_slots.is_correcting
         if slot.kind in (*NAMED, "text"):
+            # A slot that has a default will not be asked for.
+            is_expected = is_expected or (slot.is_a_label and self._has_a_default(slot))
             return _SURE_IF_ASKED if is_expected else _SURE
         return 0.4 if is_expected else _SURE_IF_ASKED
+
+    def _has_a_default(self, slot: SlotProfile) -> bool:
+        return self._open_slots.values.get(slot.name) is not None
 
     def _score(self, mention: Mention, slot: SlotProfile) -> float:
         open_slots = self._open_slots
@@ -152,8 +157,14 @@ class _Assigner:
             score = max(score, score - fit + 1)
         elif mention.kind == "number" and not mention.choice:
             score += self._by_unit(before, after, slot)
-        elif self._words.stems(f"{before} {' '.join(after.split()[:2])}") & self._cues(slot):
+        elif self._words.stems(f"{before} {' '.join(after.split()[:2])}") & self._cues(slot) or (
+            slot.is_a_label and ends_with(before, self._words.calling)
+        ):
             score += _CUE
+        is_doubted = mention.kind in ("date", "time", *_NUMERIC) and self._words.after_negation(before)
+        if is_doubted and not self._is_rejected(mention):
+            # In "I don't think I can be there on Monday. Try Friday", the second is meant.
+            score -= _MARGIN * 1.5
         if slot.name in open_slots.answered:
             score += self._by_being_answered(mention, slot)
             # In "from 3 to 4", the value that the slot has already is not the new one.
@@ -168,7 +179,7 @@ class _Assigner:
             # Without capitals, "sore throat" could pass for a name. In "with Dr Lee", it is someone else's.
             is_unlikely = text.islower() and mention.kinds.get("person", 0) < _LIKELY_A_PERSON
             is_unlikely = is_unlikely or text[0].isdigit()
-            return is_unlikely or bool(self._words.accompanying.fullmatch(" ".join(before.split()[-1:])))
+            return is_unlikely or (ends_with(before, self._words.accompanying) and not slot.is_accompanying)
         if slot.kind in ("code", "phone"):
             # In "no, make it 60", so short a number is for an earlier answer.
             return sum(map(str.isdigit, text)) < (
@@ -269,8 +280,16 @@ class _Assigner:
         before, after = self._around(mention)
         if self._words.unsuitable.match(after.strip()):
             return True
+        if mention.kind in ("date", "time") and self._is_ruled_out(" ".join(before.split()[-4:])):
+            return True
         found = [*self._words.rejected.finditer(before)][-1:]
         return bool(found) and len(before[found[0].end() :].split()) <= 1
+
+    def _is_ruled_out(self, before: str) -> bool:
+        """By "I'm not free on", but not by "that's not right make it" or "I don't know maybe"."""
+        words, denied = self._words, self._words.after_negation(before)
+        goes_on = words.correction.search(denied) or words.hedge.search(denied)
+        return bool(denied) and words.is_negated(before) and not goes_on
 
     def _is_only_a_bound(self, mention: Mention) -> bool:
         """The words "after 3", "one more" and "half of 100" name no value to take."""

@@ -6,6 +6,7 @@ from rejoinder.flows.local.assigning import OpenSlots, assign
 from rejoinder.flows.local.filling import values_of
 from rejoinder.flows.local.heard import Heard
 from rejoinder.flows.local.profiles import SlotProfile
+from rejoinder.flows.local.synonyms import reworded_choice
 
 _WHICH_SLOT = "cannot_handle_unclear_slot"
 
@@ -29,7 +30,8 @@ def _with_the_earlier_value(heard: Heard, slot: SlotProfile) -> Command:
         )
         for value in values_of(earlier, assignment, [slot]):
             return value
-    return cm.SetSlot(slot.name, None)
+    reworded = reworded_choice(heard) if slot.kind == "choice" else []
+    return next((it for it in reworded if it.name == slot.name), cm.SetSlot(slot.name, None))
 
 
 def _was_asked_which(heard: Heard) -> bool:

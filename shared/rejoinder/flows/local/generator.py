@@ -69,7 +69,7 @@ class LocalGenerator(LocalModel):
         scene = heard.scene
         if chosen := starting.among_offered():
             # The values were in the message that the assistant asked about.
-            return Guess(chosen if heard.task else [*chosen, *_early_values(heard.earlier(), chosen)])
+            return Guess([*chosen, *(_early_values(heard.earlier(), chosen) if starting.offered else [])])
         if scene.frames and _asks_for_time(heard):
             return Guess([cm.Noop()])
         if heard.act in ("handoff", "repeat") and heard.acts[heard.act] > 0.6 and not heard.is_plain_answer:
@@ -102,7 +102,7 @@ def _with_values(heard: Heard, starts: list[Command], starting: Starting) -> Gue
 
 def _early_values(heard: Heard, starts: list[Command]) -> list[cm.SetSlot]:
     slots, assignment = _assigned_early(heard, starts)
-    return values_of(heard, assignment, slots)
+    return [*values_of(heard, assignment, slots), *flags_of(heard, slots)]
 
 
 def _assigned_early(heard: Heard, starts: list[Command]) -> tuple[list[SlotProfile], Assignment]:

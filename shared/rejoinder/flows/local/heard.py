@@ -8,6 +8,7 @@ from itertools import chain
 from rejoinder.conversation.commands import commands_of
 from rejoinder.flows.commands import CannotHandle, ChitChat, Command, Search
 from rejoinder.flows.local.assigning import Assignment, OpenSlots, assign
+from rejoinder.flows.local.edges import with_whole_values
 from rejoinder.flows.local.model import LocalModel
 from rejoinder.flows.local.profiles import FITS, NAMED
 from rejoinder.flows.local.reading import NAMES, Mention
@@ -50,7 +51,7 @@ class Heard:
         is_a_name = self.is_asking_for(*NAMED) and len(text.split()) <= 3
         self._typed, self._spans = text, spans_of_words(text)
         meant, self._places = (text, self._spans) if is_a_name else local.speller.mended(text, self._spans)
-        self.reading = reading = local.reader.read(meant)
+        self.reading = reading = with_whole_values(local.reader.read(meant), self.words, local.index.topics)
         self.text, self.acts, self.act, self.mentions = (
             reading.text,
             reading.acts,

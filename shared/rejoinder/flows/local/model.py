@@ -18,7 +18,7 @@ from rejoinder.nlu.spelling import Speller
 if TYPE_CHECKING:
     from rejoinder.knowledge.documents import Documents
 
-FORMAT = 1
+FORMAT = 2
 STATE_FILE, VECTORS_FILE = "project.json", "project.npy"
 
 # For a word of the message that only this flow's texts have.

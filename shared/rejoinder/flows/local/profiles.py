@@ -51,3 +51,7 @@ class SlotProfile:
     # For `strftime`, if its description asks for a date as DD/MM/YYYY or the like.
     date_format: str | None = None
     is_confirmation: bool = False
+    # Whether it holds what something is called.
+    is_a_label: bool = False
+    # Whether its person is one that something is done with.
+    is_accompanying: bool = False

@@ -14,7 +14,7 @@ from rejoinder.flows.local.reading import NAMES
 # the message names, to start another or to digress, and for a message that does not sound like a request.
 _STARTS, _DIGRESSES, _STARTS_ANYWAY, _UNRELATED = 0.2, 0.35, 0.5, 0.2
 # Leads of one flow over another.
-_TORN, _CLEAR = 0.025, 0.1
+_TORN, _CLEAR, _TWINS = 0.025, 0.1, 0.15
 # For each kind of value in the message that a flow has a slot for.
 _USES_A_VALUE = 0.04
 _CONTENDERS, _MOST_CLAUSES = 6, 4
@@ -53,10 +53,44 @@ class Starting:
         if self._current and not self._digresses(best):
             return []
         rivals = [it for it, other in self._scores.items() if score - other < (_CLEAR if is_vague else _TORN)]
-        return [cm.Clarify(rivals[:3])] if len(rivals) > 1 else [cm.StartFlow(best)]
+        rivals += [it for it in self._twins_of(best) if it not in rivals]
+        if len(spelled := [it for it in rivals if self._spells_out(it)]) == 1 and not is_vague:
+            rivals = spelled
+        return [cm.Clarify(rivals[:3])] if len(rivals) > 1 else [cm.StartFlow(rivals[0])]
+
+    def _twins_of(self, best: str) -> list[str]:
+        """Those close behind it that the message names just as well, with no word that tells them apart."""
+        stems, has_all = self._words.stems(self._heard.without_names), self._index.has_all
+        naming = [self._index.topics[it] for it in stems if best in self._index.topics.get(it, ())]
+        # The stem of a short word keeps a part of its ending, so that "paying" would miss "pay".
+        roots = {stem[:length] for stem in stems for length in (3, 4, 5)}
+        return [
+            flow_id
+            for flow_id, score in self._scores.items()
+            if self._scores[best] - score < _TWINS
+            and flow_id != self._current
+            and naming
+            and all(flow_id in flows for flows in naming)
+            and not any(has_all(best, [it]) and not has_all(flow_id, [it]) for it in roots)
+        ]
+
+    def _spells_out(self, flow_id: str) -> bool:
+        """Whether the message has that flow's whole name, as "pay my bill" has `pay_bill`."""
+
+        def in_order(text: str) -> list[str]:
+            return [stem for word in text.split() for stem in sorted(self._words.stems(word))]
+
+        name = in_order(self._heard.scene.flows[flow_id].readable_name())
+        return len(name) > 1 and f" {' '.join(name)} " in f" {' '.join(in_order(self._heard.text))} "
 
     def score_of(self, flow_id: str) -> float:
         return self._scores.get(flow_id, 0)
+
+    @property
+    def offered(self) -> list[str] | None:
+        """The flows that the user's previous message could have meant."""
+        earlier = self._heard.earlier_commands
+        return next((it.get("options") for it in earlier if it.get("command") == cm.Clarify.command), None)
 
     def among_offered(self) -> list[Command]:
         """After the assistant has asked which of several flows was meant."""
@@ -67,10 +101,7 @@ class Starting:
                 return [cm.SetSlot(_WHICH_TO_CONTINUE, "none")]
             options = (heard.scene.topmost(frames.CONTINUE) or {}).get("interrupted_flow_ids")
         else:
-            asked = (
-                it.get("options") for it in heard.earlier_commands if it.get("command") == cm.Clarify.command
-            )
-            options = next(asked, None)
+            options = self.offered
         if not options or is_refusal or heard.act == "affirm" or heard.mentions[1:]:
             return []
         for option, ordinal in zip(options, self._words.ordinals, strict=False):

@@ -69,6 +69,12 @@ class Words:
         # The first asks to leave the flow. The second may also be what a flow is for.
         self.cancelling, self.undoing = read("cancelling"), read("undoing")
         self.naming = read("naming")
+        # In the texts of a slot for what something is called, and before such a name in a message.
+        self.labelling, self.calling = read("labelling"), read("calling")
+        # Inside a name, without a capital.
+        self.joining = read("joining")
+        # Before a weekday, to say which week.
+        self.shifting = read("shifting")
         # Tell a start from an end, in a message and in a slot's description alike.
         self.roles = {"from": read("from"), "to": read("to")}
         self.clause_end = read("clause_end")
@@ -83,6 +89,8 @@ class Words:
         # In the name of a slot that asks for consent.
         self.confirming = read("confirming")
         self._asking = read("asking")
+        # The "to" of "the name to use", which is no direction either.
+        self.infinitive = read("infinitive")
         # Between a date and a time.
         self.at: str = stored["at"]
         # Before a flow's description, to make it sound like a request.
@@ -122,6 +130,13 @@ class Words:
             text = pattern.sub(" ", text)
         return WORD.findall(text)
 
+    def without_talk(self, text: str) -> str:
+        """Without the words that only agree, refuse, wish or correct."""
+        talk = (self.correction, self.changing, self.wishing, self.hedge, self._negation, self._lead_in)
+        for pattern in talk:
+            text = pattern.sub(" ", text)
+        return " ".join(self.beyond_approval(text))
+
     def without_asking(self, text: str) -> str:
         """The "to" of "would you like to" is no direction."""
         return self._asking.sub("", text)
@@ -148,6 +163,10 @@ class Words:
         text = text.strip(" .,;:")
         while (found := self._lead_in.match(text)) and (rest := text[found.end() :].strip(" .,;:!")):
             text = rest
+        return self.without_tail(text)
+
+    def without_tail(self, text: str) -> str:
+        text = text.rstrip(" .,;:")
         while (last := [*self._tail.finditer(text)][-1:]) and last[0].end() == len(text) and last[0].start():
             text = text[: last[0].start()].strip(" .,;:!")
         return text

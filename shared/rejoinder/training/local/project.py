@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from rejoinder.encoder import Floats, unit
-from rejoinder.flows.local.profiles import SlotProfile
+from rejoinder.flows.local.profiles import NAMED, SlotProfile
 from rejoinder.flows.local.words import Words
 from rejoinder.flows.payloads import slots_in
 from rejoinder.jsontext import Json
@@ -93,9 +93,11 @@ def _profile(step: Step, flow: Flow, project: Project, words: Words) -> SlotProf
     texts = [label, step.description.partition(". ")[0], question]
     choices = _choices(step.name, settings, variations, words)
     kind = _kind(settings, texts, choices, words)
-    roles = (
-        [role for role, it in words.roles.items() if it.search(words.without_asking(text))] for text in texts
-    )
+    roles = (_roles(text, words, is_prose=text is not label) for text in texts)
+    is_a_label = kind in ("text", *NAMED) and any(map(words.labelling.search, texts[:2]))
+    if is_a_label and kind == "text" and words.stems(" ".join(texts[:2])) & words.stems(_spaced(flow.id)):
+        # The name of the very thing that the flow is about.
+        kind = "title"
     is_confirmation = kind == "bool" and (step.ask_before_filling or bool(words.confirming.search(label)))
     last = label.rpartition(" ")[2]
     return SlotProfile(
@@ -111,7 +113,16 @@ def _profile(step: Step, flow: Flow, project: Project, words: Words) -> SlotProf
         choices=choices,
         is_float=settings.get("type") == "float" and "holds" not in settings,
         is_confirmation=is_confirmation,
+        is_a_label=is_a_label,
+        is_accompanying=kind == "person" and any(map(words.accompanying.search, texts)),
     )
+
+
+def _roles(text: str, words: Words, *, is_prose: bool) -> list[str]:
+    text = words.without_asking(text)
+    if is_prose:
+        text = words.infinitive.sub("", text)
+    return [role for role, pattern in words.roles.items() if pattern.search(text)]
 
 
 def _date_format(description: str) -> str | None:
