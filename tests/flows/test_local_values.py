@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.flows.support import MORE, trained, written
+from tests.flows.support import MORE, UNCLEAR, trained, written
 from tests.flows.test_local import CONFIG, Talk
 
 DOMAIN = """
@@ -111,3 +111,9 @@ def test_of_twin_flows_the_named_one_starts_or_else_the_user_is_asked(talk):
 
 def test_a_yes_or_no_value_outlasts_the_question_which_flow_is_meant(talk):
     assert talk("help me with a signed parcel", "send parcel")[0] == "Sent, True."
+
+
+def test_a_refusal_in_the_words_of_a_description_starts_nothing(talk):
+    assert talk("I want a game of tennis") == ["Who do you play with?"]
+    assert talk("I don't want a game of tennis") in ([MORE], [UNCLEAR])
+    assert talk("I don't want to wait, arrange a tennis match") == ["Who do you play with?"]

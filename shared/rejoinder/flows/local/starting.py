@@ -39,7 +39,7 @@ class Starting:
         if told := self._what_is_asked_about():
             return [cm.StartFlow(told)]
         best, score = next(iter(self._scores.items()))
-        if best in self._named_in(self._words.after_negation(heard.text)):
+        if best in self._named_in(self._words.after_negation(heard.text)) or self._is_refused(best):
             return []
         is_vague, named = heard.length <= 2, self._named_in(heard.text)
         if is_vague and named and len(self._words.stems(heard.text)) == 1 and not self._current:
@@ -57,6 +57,19 @@ class Starting:
         if len(spelled := [it for it in rivals if self._spells_out(it)]) == 1 and not is_vague:
             rivals = spelled
         return [cm.Clarify(rivals[:3])] if len(rivals) > 1 else [cm.StartFlow(rivals[0])]
+
+    def _is_refused(self, flow_id: str) -> bool:
+        """Whether the user only says "I don't want" of it. That may still be a reason to undo something."""
+        words, flow = self._words, self._heard.scene.flows[flow_id]
+        refusals = [it for it in self._clauses if words.wishing.match(words.after_negation(it))]
+        if not refusals or words.undoing.search(f"{flow.readable_name()} {flow.description}"):
+            return False
+        about_it = [
+            clause
+            for clause in self._clauses
+            if any(self._index.has_all(flow_id, [stem]) for stem in words.stems(clause))
+        ]
+        return bool(about_it) and all(clause in refusals for clause in about_it)
 
     def _twins_of(self, best: str) -> list[str]:
         """Those close behind it that the message names just as well, with no word that tells them apart."""
