@@ -5,8 +5,8 @@ python -m benchmarks.tasks
 The project has a flow for each task in Schema-Guided Dialogue's test split that ends in a transaction, with
 the schema's own descriptions, plain slots and no examples. Users speak in the crowd workers' sentences. 200
 only answer, 150 correct a value at the confirmation, and 50 each turn to another task, make an aside or
-cancel, the last two in words from CLINC150. `scripted_user.py` has their rules. Choose no setting by these
-users: they are a test set.
+cancel, the last two in words from CLINC150. `scripted_user.py` has their rules. The failures of the first
+250 were studied to improve the generator. Choose no setting by the other 250: they are a test set.
 """
 
 import shutil
@@ -20,6 +20,8 @@ from benchmarks.public import fetched
 from benchmarks.public.scripts import KINDS
 from benchmarks.scripted_user import LOST, RIGHT, WRONG_VALUE, Json, User, scripts
 from benchmarks.servers import OURS, Server, serving
+
+_STUDIED = 250
 
 
 def play(server: Server, script: Json, typed: Callable[[str], str]) -> tuple[str, bool]:
@@ -51,9 +53,12 @@ def main() -> None:
             print("|---|--:|--:|--:|--:|--:|")
             played = [play(server, script, str) for script in scripts()]
             print(row("All", played))
+            print(row("Studied", played[:_STUDIED]))
+            print(row("Not studied", played[_STUDIED:]))
+            unstudied = list(zip(played, scripts(), strict=True))[_STUDIED:]
             for kind in KINDS:
-                of_kind = [it for it, script in zip(played, scripts(), strict=True) if script["kind"] == kind]
-                print(row(kind.capitalize(), of_kind), flush=True)
+                of_kind = [it for it, script in unstudied if script["kind"] == kind]
+                print(row(f"Not studied: {kind}", of_kind), flush=True)
             print(row("All, typing no capitals", [play(server, script, str.lower) for script in scripts()]))
 
 
