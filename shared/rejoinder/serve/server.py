@@ -134,3 +134,5 @@ def _say_how_to_talk(address: Address, options: Options) -> None:
         and is_loopback(address.interface)
     ):
         logger.info("  Only this machine can connect. To let others in, add --auth-token.")
+    elif not is_loopback(address.interface):
+        logger.info("  Other machines can connect too. To keep them out, add -i 127.0.0.1.")

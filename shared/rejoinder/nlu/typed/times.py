@@ -11,6 +11,8 @@ from datetime import date, datetime, time, timedelta
 from itertools import combinations, product
 from typing import NamedTuple
 
+from rejoinder.masking.dates import dates as whole_dates
+from rejoinder.masking.folding import Folded
 from rejoinder.nlu.duckling import dates
 from rejoinder.nlu.duckling.chart import Phrase
 from rejoinder.nlu.duckling.clocks import Clock, Part
@@ -72,6 +74,8 @@ def read_moment(text: str, locale: str, kind: TextKind, occasion: Occasion) -> M
     try:
         if exact := _in_iso(text, occasion):
             return _joined(exact, occasion)
+        if occasion.holds == "date" and occasion.bounds.looks_back:
+            text = _with_century(text, occasion.now.year)
         parsed = ParsedText(text, locale, mend=True)
         readings = _readings(parsed, kind, occasion)
         if not readings and kind is not TextKind.VALUE:
@@ -80,6 +84,17 @@ def read_moment(text: str, locale: str, kind: TextKind, occasion: Occasion) -> M
         # "In 99999 years" is past the calendar's end.
         return None
     return readings.pop() if len(readings) == 1 else None
+
+
+def _with_century(text: str, this_year: int) -> str:
+    """In a date that cannot lie ahead, such as one of birth, 48 is 1948."""
+    folded = Folded(text)
+    for start, end, (year, _, _) in whole_dates(folded.text):
+        if not re.search(r"\d{3}", folded.text[start:end]) and not re.match(r"[:.]\d", folded.text[end:]):
+            start, end = folded.typed_span(end - 2, end)
+            before = text[:start].removesuffix("'").removesuffix("’")
+            return f"{before}{this_year - (this_year - year) % 100}{text[end:]}"
+    return text
 
 
 def _readings(parsed: ParsedText, kind: TextKind, occasion: Occasion) -> set[Moment | None]:
