@@ -9,7 +9,7 @@ BENCHMARKS = (
     *("beside_rasa", "turn_parts", "data_sets", "cold_start", "growth", "stories_speed"),
     *("flat_cost", "cost", "fairness", "soak"),
     *("accuracy_held_out", "stories", "stories_cross_validation", "tasks", "understanding"),
-    *("answers", "documents"),
+    *("answers", "documents", "recognisers", "masking_cost", "backup"),
 )
 
 

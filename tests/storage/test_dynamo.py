@@ -153,7 +153,7 @@ def test_the_stream_gives_each_commit_with_work_once(streamed, aws):
     assert [
         commit for record in records if (commit := committed_from_stream(record, streamed.table))
     ] == expected[::2]
-    assert [item["pk"]["S"] for item in items(streamed)] == ["chat#a"]
+    assert [item["pk"]["S"] for item in items(streamed)] == ["chat#a", "shelf#erasures"]
     assert streamed.pending(10, "events") == list(streamed.conversation_ids()) == []
 
 

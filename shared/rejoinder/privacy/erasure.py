@@ -77,6 +77,8 @@ class Eraser:
 
     def prune(self, older_than: float, *, dry_run: bool = False) -> Iterator[bool]:
         """For each conversation, whether it has been idle for that many seconds, and so is erased."""
+        # Nothing is from before 1970, and the record cannot hold infinity.
+        older_than = min(older_than, time.time())
         cutoff = time.time() - older_than
         if not dry_run:
             self._record.note_pruning(older_than, cutoff)
