@@ -12,6 +12,7 @@ DOMAIN = """
       day: {type: text}
       court: {type: categorical, values: [indoor, outdoor], initial_value: outdoor}
       signed: {type: bool, initial_value: false}
+      fragile: {type: bool, initial_value: false}
       confirmed: {type: bool}
       playlist_name: {type: text, initial_value: Untitled}
       book_title: {type: text}
@@ -45,10 +46,10 @@ FLOWS = """
         steps: [collect: book_title, action: utter_borrowed]
       send_parcel:
         description: Have something delivered to a friend.
-        steps: [collect: signed, action: utter_sent]
+        steps: [collect: signed, collect: fragile, action: utter_sent]
       claim_parcel:
         description: Claim a parcel from someone.
-        steps: [action: utter_tracked]
+        steps: [collect: signed, collect: fragile, action: utter_tracked]
 """
 MATCH = "arrange a tennis match with Priya on Monday"
 

@@ -27,7 +27,7 @@ def first_reply(server, port):
     while server.poll() is None:
         with suppress(urllib3.exceptions.HTTPError):
             url = f"http://127.0.0.1:{port}/webhooks/rest/webhook"
-            message = {"message": "book an appointment"}
+            message = {"sender": "ada", "message": "book an appointment"}
             return urllib3.request("POST", url, json=message, timeout=120, retries=False).json()[0]["text"]
         time.sleep(0.2)
     return None

@@ -72,7 +72,10 @@ class Starting:
         return bool(about_it) and all(clause in refusals for clause in about_it)
 
     def _twins_of(self, best: str) -> list[str]:
-        """Those close behind it that the message names just as well, with no word that tells them apart."""
+        """Those close behind it that the message names just as well, with no word that tells them apart.
+
+        Twins also ask the same questions, so the user would not notice that the wrong one had started.
+        """
         stems, has_all = self._words.stems(self._heard.without_names), self._index.has_all
         naming = [self._index.topics[it] for it in stems if best in self._index.topics.get(it, ())]
         # The stem of a short word keeps a part of its ending, so that "paying" would miss "pay".
@@ -82,10 +85,15 @@ class Starting:
             for flow_id, score in self._scores.items()
             if self._scores[best] - score < _TWINS
             and flow_id != self._current
+            and len(self._questions_of(best) & self._questions_of(flow_id)) >= 2
             and naming
             and all(flow_id in flows for flows in naming)
             and not any(has_all(best, [it]) and not has_all(flow_id, [it]) for it in roots)
         ]
+
+    def _questions_of(self, flow_id: str) -> set[tuple[str, str]]:
+        slots = self._heard.local.profiles.get(flow_id, ())
+        return {(slot.label, slot.kind) for slot in slots if not slot.is_confirmation}
 
     def _spells_out(self, flow_id: str) -> bool:
         """Whether the message has that flow's whole name, as "pay my bill" has `pay_bill`."""
