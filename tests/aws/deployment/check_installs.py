@@ -50,7 +50,7 @@ def _no_checkout_on_the_path(monkeypatch):
 def test_the_tutorial_works_from_an_installation(source, wheel, tmp_path):
     """The git URL installs the last commit."""
     call("git", "clone", ROOT, "clone", cwd=tmp_path)
-    address = wheel.as_uri() if source == "wheel" else f"git+{(tmp_path / 'clone').as_uri()}"
+    address = wheel.as_uri() if source == "wheel" else f"git+file://localhost{tmp_path}/clone"
     project = tutorial.install(address, tmp_path)
     shutil.rmtree(tmp_path / "clone")
     tutorial.follow(project, project / ".venv")
