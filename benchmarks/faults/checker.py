@@ -85,6 +85,8 @@ def _counting(events, notes, counts):
         values = [event["value"] for event in turn if event["event"] == "slot" and event["name"] == "count"]
         if turn[-1]["event"] != "rewind" and turn[-1].get("name") != "action_listen":
             yield "turns interleaved", f"{tag} does not end by listening"
+        elif _failed_before_it_was_read(turn) and not values:
+            counts["turns that failed before they were read"] += 1
         elif turn[0]["metadata"].get("look"):
             if _texts(turn) != [f"{tag} sees {count}"]:
                 yield "turns interleaved", f"{tag} did not see {count}"
@@ -95,6 +97,12 @@ def _counting(events, notes, counts):
         elif values != [count + 1] or _texts(turn)[1:] != [f"{tag} is number {count + 1}", f"{tag} is done"]:
             yield "turns interleaved", f"{tag} counted {values} after {count}, and said {_texts(turn)}"
         count = values[-1] if values else count
+
+
+def _failed_before_it_was_read(turn):
+    """As after a stall past its deadline. No slot was filled, so its apology has an earlier turn's tag."""
+    is_unread = turn[0].get("parse_data", {}).get("intent") == {"name": None, "confidence": 0.0}
+    return is_unread and [text.rpartition(" ")[2] for text in _texts(turn)] == ["failed"]
 
 
 def _actions(events, notes, counts):

@@ -32,6 +32,7 @@ def test_nothing_is_lost_under_faults(store):
     report = fault_run(store, "--turns", "80")
     assert report["first violations"] == []
     assert report["counts"]["acknowledged"] == 80
+    assert report["counts"].get("turns that failed before they were read", 0) <= 4
     assert report["counts"]["reminders fired"] > 0
     assert report["faults"]["kill"] > 20
     assert report["faults"].keys() >= {"stall", "throttling", "time-out after a write", "duplicate message"}
