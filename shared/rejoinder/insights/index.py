@@ -136,7 +136,9 @@ class Index:
             place = private_file(self.path) if self.path else ":memory:"
         except OSError as error:
             raise UnavailableError(f"The index {self.path} cannot be written: {error.strerror}.") from error
-        connection = sqlite3.connect(place, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            place, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
         connection.row_factory = sqlite3.Row
         try:
             # No write-ahead log and no temporary file, so that erased words are in no file afterwards.

@@ -208,7 +208,7 @@ def _time_of(event: Json) -> object:
 
 def _end_of_turn(events: list[Json], stop: int) -> int:
     """A message is masked together with the slots that it filled and the replies that repeat them."""
-    if stop == 0 or table(events[stop - 1]).get("event", "").startswith("room_"):
+    if stop == 0 or str(table(events[stop - 1]).get("event")).startswith("room_"):
         return stop
     following = (place for place in range(stop, len(events)) if _begins_a_turn(events[place]))
     return next(following, len(events))
