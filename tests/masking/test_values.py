@@ -4,7 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rejoinder.masking.values import Values, occurrences
+from rejoinder.masking.values import Values
+
+
+def occurrences(text, value):
+    return [(start, end) for start, end, _ in Values([value]).spans(text)]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from typing import Any, Self
 
+from rejoinder.conversation.commands import COMMANDS, DESTINATION, REFUSED
 from rejoinder.jsontext import Json
 from rejoinder.masking.learning import ASKED_EARLIER, ASKED_FOR, SHOWN, learn, span_of, table
 from rejoinder.masking.policy import Rule
@@ -19,7 +20,7 @@ _KEPT_METADATA = frozenset(
 )
 _KEPT_PARSE_DATA = frozenset(
     {"intent", "intent_ranking", "response_selector", "message_id", "llm_usage", "router_usage"}
-    | {"flows_in_prompt", "routed_to", "understood_locally", ASKED_FOR, ASKED_EARLIER}
+    | {"flows_in_prompt", DESTINATION, "understood_locally", ASKED_FOR, ASKED_EARLIER}
 )
 _KEPT_IN_ENTITIES = frozenset(
     {"entity", "role", "group", "start", "end", "extractor", "processors", "confidence", "confidence_entity"}
@@ -134,8 +135,8 @@ class EventMasker(TextMasker):
         spans, parsed = self.spans(text), table(event.get("parse_data"))
         parts: dict[str, Callable[[Any], Any]] = {
             "entities": lambda entities: self._entities(entities, text, spans),
-            "commands": self._commands,
-            "refused_commands": self._commands,
+            COMMANDS: self._commands,
+            REFUSED: self._commands,
             "metadata": lambda metadata: self.value(metadata, _KEPT_METADATA),
             "text_tokens": lambda tokens: [] if spans else tokens,
         }

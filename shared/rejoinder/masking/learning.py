@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from rejoinder.conversation.commands import COMMANDS, REFUSED
 from rejoinder.jsontext import Json
 from rejoinder.masking.policy import Rule
 from rejoinder.masking.texts import TextMasker, spellings
@@ -79,7 +80,7 @@ def _message(masker: TextMasker, event: Json) -> _Message:
     parsed, slots = table(event.get("parse_data")), masker.policy.slots
     text = event["text"] if isinstance(event.get("text"), str) else ""
     masker.add_recognised(text)
-    commands = [*tables(parsed.get("commands")), *tables(parsed.get("refused_commands"))]
+    commands = [*tables(parsed.get(COMMANDS)), *tables(parsed.get(REFUSED))]
     is_elsewhere = any(it.get("command") in _NOT_AN_ANSWER for it in commands) and not re.search(r"\d", text)
     message = _Message(
         text, tables(parsed.get("entities")), slots.get(str(parsed.get(ASKED_FOR))), is_elsewhere

@@ -2,7 +2,7 @@
 
 import re
 
-from rejoinder.masking.kinds import recognise
+from rejoinder.masking.kinds import as_a_whole
 from rejoinder.masking.policy import Rule
 from rejoinder.masking.texts import TextMasker
 
@@ -19,8 +19,8 @@ class Placeholders:
     def cover(self, rule: Rule, value: str) -> str:
         if value not in self._names:
             # The slot may be only a guess, whereas a value's form is sure.
-            kind = next((it.kind for it in recognise(value) if it.end - it.start == len(value)), None)
-            stem = re.sub(r"\W", "_", (kind or rule.name).upper())
+            found = as_a_whole(value)
+            stem = re.sub(r"\W", "_", (found.kind if found else rule.name).upper())
             self._counts[stem] = self._counts.get(stem, 0) + 1
             self._names[value] = f"{stem}_{self._counts[stem]}"
         return f"[{self._names[value]}]"

@@ -6,7 +6,7 @@ from itertools import cycle
 from rejoinder.masking.dates import dates
 from rejoinder.masking.events import EventMasker
 from rejoinder.masking.folding import Folded
-from rejoinder.masking.kinds import KINDS, recognise
+from rejoinder.masking.kinds import KINDS, as_a_whole
 from rejoinder.masking.policy import Policy, Rule
 
 _NAMES = ("Alex", "Sam", "Robin", "Kim", "Charlie", "Jamie")
@@ -31,7 +31,7 @@ class StandIns:
         self._numbers: dict[tuple[str, str], int] = {}
 
     def cover(self, rule: Rule, value: str) -> str:
-        found = next((it for it in recognise(value, KINDS) if it.end - it.start == len(value)), None)
+        found = as_a_whole(value, KINDS)
         kind = found.kind if found else rule.name if rule.is_kind else ""
         if not kind and (day := _made_up_date(value)):
             return day
@@ -82,14 +82,9 @@ def _made_up_date(value: str) -> str | None:
     if not (found := max(dates(folded.text), key=lambda it: it[1] - it[0], default=None)):
         return None
     start, end = folded.typed_span(*found[:2])
-    is_iso = re.match(r"\d{4}-", value[start:end])
-    return (
-        "1990-01-01" + value[end:]
-        if is_iso
-        else "1 January 1990"
-        if re.search(r"[^\W\d]", value[start:end])
-        else "1/1/1990"
-    )
+    if re.match(r"\d{4}-", value[start:end]):
+        return "1990-01-01" + value[end:]
+    return "1 January 1990" if re.search(r"[^\W\d]", value[start:end]) else "1/1/1990"
 
 
 def _card(value: str, number: int) -> str:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rejoinder.masking.kinds import recognise
 from rejoinder.masking.policy import Policy, Rule
-from rejoinder.masking.values import Values
+from rejoinder.masking.values import Values, merged
 
 # From a rule and a value as it was typed to what stands in its place.
 Cover = Callable[[Rule, str], str]
@@ -85,7 +85,7 @@ class TextMasker:
             if rule := self._answers.get(text.strip()):
                 spans = [Span(0, len(text), self.cover(rule, text.strip()))]
             else:
-                spans = [Span(a, b, self.cover(rule, text[a:b])) for a, b, rule in _joined(self._found(text))]
+                spans = [Span(a, b, self.cover(rule, text[a:b])) for a, b, rule in merged(self._found(text))]
             self._spans[text] = spans
         return spans
 
@@ -131,16 +131,6 @@ def _parts_of_a_name(rule: Rule, value: str) -> list[str]:
     capitalised = [word for word in words if word[0].isupper()]
     parts = capitalised if len(capitalised) >= 2 else words if "name" in rule.name.lower() else []
     return [part for part in parts if len(part) > 2]
-
-
-def _joined(found: Iterable[tuple[int, int, Rule]]) -> list[tuple[int, int, Rule]]:
-    joined: list[tuple[int, int, Rule]] = []
-    for start, end, rule in sorted(found, key=lambda it: (it[0], -it[1])):
-        if joined and start < joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]), joined[-1][2])
-        else:
-            joined.append((start, end, rule))
-    return joined
 
 
 def _is_in_a_label(text: str, start: int, end: int) -> bool:

@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypeVar
 
 from rejoinder.masking.dates import Date, dates, readings
 from rejoinder.masking.folding import Folded, has_escapes
@@ -26,10 +27,18 @@ _LONGEST_GAP = 3
 _TRUNK_PREFIXES = {"7": "8", "36": "06", "370": "8", "375": "80"}
 
 Span = tuple[int, int]
+_Label = TypeVar("_Label")
 
 
-def occurrences(text: str, value: str) -> list[Span]:
-    return [(start, end) for start, end, _ in Values([value]).spans(text)]
+def merged(found: Iterable[tuple[int, int, _Label]]) -> list[tuple[int, int, _Label]]:
+    """In the order of the text. Spans that overlap become one, with the label of the first."""
+    spans: list[tuple[int, int, _Label]] = []
+    for start, end, label in sorted(found, key=lambda it: (it[0], -it[1])):
+        if spans and start < spans[-1][1]:
+            spans[-1] = (spans[-1][0], max(end, spans[-1][1]), spans[-1][2])
+        else:
+            spans.append((start, end, label))
+    return spans
 
 
 class Values:
@@ -63,13 +72,7 @@ class Values:
         found += [(a, b, value) for a, b, value in turned if taken.isdisjoint(((a, value), (b - 1, value)))]
         for value in self._signs:
             found += [(*it.span(), value) for it in re.finditer(re.escape(value.strip()), text)]
-        merged: list[tuple[int, int, str]] = []
-        for start, end, value in sorted(found, key=lambda it: (it[0], -it[1])):
-            if merged and start < merged[-1][1]:
-                merged[-1] = (merged[-1][0], max(end, merged[-1][1]), merged[-1][2])
-            else:
-                merged.append((start, end, value))
-        return merged
+        return merged(found)
 
     def _spans(self, folded: Folded) -> tuple[list[tuple[int, int, str]], list[tuple[int, int, str]]]:
         """Those of the values as they are, and those of names with the surname first."""

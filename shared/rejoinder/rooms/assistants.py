@@ -74,8 +74,10 @@ class Assistants:
             private.get("input_channel"),
         )
         outcome = assistant.converse(inbound, is_job=True)
+        if not secrets:
+            return
         is_alone = sum(self.has(bot.name) for bot in room.bots) == 1
-        if secrets and (outcome.secrets or outcome.turn is None or not is_alone):
+        if outcome.secrets or outcome.turn is None or not is_alone:
             from rejoinder.rooms.secrets import remove_secret
 
             remove_secret(self._rooms, room, secrets, original, message_id(heard_as), outcome.secrets)

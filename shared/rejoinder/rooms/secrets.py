@@ -26,12 +26,12 @@ def remove_secret(
     trackers = [tracker_id(room.id, bot.name) for bot in room.bots]
     hearings = {name: found for name in trackers if (found := _hearing(rooms, name, heard_as))}
     masked = next((it for _, it in hearings.values() if table(it.get("parse_data")).get(MASKED)), None)
+    if not (masked or met):
+        return
     masker = EventMasker(secrets, cover=lambda rule, value: (masked or {})["text"])
     for said in (message["text"], *(it["text"] for _, it in hearings.values())):
         if masked and said != masked["text"]:
             masker.add_answer(Rule("secret"), said)
-    if not (masked or met):
-        return
     _rewrite(rooms, log_id(room.id), position_in(message["id"]) or 0, masker, met)
     for name, (position, _) in hearings.items():
         _rewrite(rooms, name, position, masker, met)

@@ -51,6 +51,11 @@ def recognise(text: str, kinds: Collection[str] = DEFAULT_KINDS) -> list[Found]:
     return sorted(found, key=lambda it: it.start) if found else found
 
 
+def as_a_whole(text: str, kinds: Collection[str] = DEFAULT_KINDS) -> Found | None:
+    """None unless the text is one value and nothing else."""
+    return next((it for it in recognise(text, kinds) if it.end - it.start == len(text)), None)
+
+
 def _hide(text: str, matches: list[tuple[int, int, str]]) -> str:
     characters = list(text)
     for start, end, _ in matches:
